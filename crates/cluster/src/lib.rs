@@ -1,0 +1,1 @@
+//! Connecting to Kubernetes, discovery, patching and readiness.

@@ -1,0 +1,1 @@
+//! A module tree on disk as typed declarations.

@@ -1,0 +1,1 @@
+//! HTTP, the download cache and safe unpacking.

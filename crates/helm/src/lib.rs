@@ -1,0 +1,1 @@
+//! Charts, values, rendering, repositories and release actions.

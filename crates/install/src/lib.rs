@@ -1,0 +1,1 @@
+//! The dependency lock file and module sources.

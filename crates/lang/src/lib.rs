@@ -1,0 +1,1 @@
+//! Expression evaluation and built-in functions.

@@ -1,0 +1,1 @@
+//! The providers that run inside the process.

@@ -1,0 +1,1 @@
+//! The state model, its file format and the journal.

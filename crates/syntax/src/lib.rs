@@ -1,0 +1,1 @@
+//! HCL, native and JSON: spans, parser and diagnostics.
