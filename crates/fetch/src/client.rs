@@ -1,0 +1,241 @@
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use reqwest::header::{self, HeaderName};
+use reqwest::{Certificate, Identity, Response, StatusCode};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::root_cause;
+use crate::{Credentials, Error, Request};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Bounds silence, not the whole transfer, so that a slow line can still finish a large download.
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY_PAUSES: [Duration; 3] =
+    [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1500)];
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(30);
+const MAX_REDIRECTS: usize = 10;
+
+/// TLS settings beyond the system's root certificates.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Tls {
+    /// PEM certificates that are trusted in place of the system's.
+    pub ca: Option<Vec<u8>>,
+    /// A PEM client certificate and its PEM key.
+    pub identity: Option<(Vec<u8>, Vec<u8>)>,
+    pub skip_verification: bool,
+}
+
+/// What lets a server say that a stored answer is still current.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Validators {
+    pub etag: Option<String>,
+    pub last_modified: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub bytes: Vec<u8>,
+    pub validators: Validators,
+}
+
+/// How far a download is. It starts again from zero after a retry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub received: u64,
+    pub total: Option<u64>,
+}
+
+/// Clones share connections. Proxies come from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`.
+#[derive(Clone, Default)]
+pub struct Client {
+    tls: Tls,
+    /// Built on first use: reading the system's root certificates takes longer than a small plan.
+    http: Arc<OnceLock<reqwest::Client>>,
+}
+
+impl Client {
+    pub fn with_tls(tls: Tls) -> Self {
+        Self { tls, http: Arc::default() }
+    }
+
+    pub async fn get(&self, request: &Request) -> Result<Vec<u8>, Error> {
+        let body = self.get_if_changed(request, &Validators::default()).await?;
+        body.map(|body| body.bytes).ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED))
+    }
+
+    /// Gives `None` if the answer that came with `known` is still current.
+    pub async fn get_if_changed(&self, request: &Request, known: &Validators) -> Result<Option<Body>, Error> {
+        let mut bytes = Vec::new();
+        let validators = self
+            .transfer(request, known, |offset, chunk, _| {
+                bytes.truncate(offset as usize);
+                bytes.extend_from_slice(chunk);
+                Ok(())
+            })
+            .await?;
+        Ok(validators.map(|validators| Body { bytes, validators }))
+    }
+
+    /// Saves the answer as `destination` and gives its SHA-256 checksum in hex. The file appears only when it
+    /// is complete and matches `sha256`.
+    pub async fn download(
+        &self,
+        request: &Request,
+        destination: &Path,
+        sha256: Option<&str>,
+        mut progress: impl FnMut(Progress) + Send,
+    ) -> Result<String, Error> {
+        let folder = destination.parent().unwrap_or(Path::new("."));
+        let mut file = tempfile::NamedTempFile::new_in(folder).map_err(Error::file(folder))?;
+        let mut hasher = Sha256::new();
+        self.transfer(request, &Validators::default(), |offset, chunk, total| {
+            if offset == 0 {
+                hasher.reset();
+                file.as_file().set_len(0).and_then(|()| file.rewind()).map_err(Error::file(destination))?;
+            }
+            hasher.update(chunk);
+            progress(Progress { received: offset + chunk.len() as u64, total });
+            file.write_all(chunk).map_err(Error::file(destination))
+        })
+        .await?
+        .ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED))?;
+
+        let actual = hex::encode(hasher.finalize());
+        if let Some(expected) = sha256.filter(|expected| !expected.eq_ignore_ascii_case(&actual)) {
+            return Err(Error::Checksum { url: request.to_string(), expected: expected.to_owned(), actual });
+        }
+        file.persist(destination).map_err(|failure| Error::file(destination)(failure.error))?;
+        Ok(actual)
+    }
+
+    /// Feeds `sink` each chunk with its offset and the total length. Every attempt starts with an empty chunk
+    /// at offset zero.
+    async fn transfer(
+        &self,
+        request: &Request,
+        known: &Validators,
+        mut sink: impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
+    ) -> Result<Option<Validators>, Error> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            let (error, asked_pause) = match self.send(request, known).await {
+                Ok(response) if response.status() == StatusCode::NOT_MODIFIED => return Ok(None),
+                Ok(response) if response.status().is_success() => {
+                    match receive(request, response, &mut sink).await {
+                        Ok(validators) => return Ok(Some(validators)),
+                        Err(error) => (error, None),
+                    }
+                }
+                Ok(response) => {
+                    let seconds = header_text(&response, header::RETRY_AFTER).and_then(|s| s.parse().ok());
+                    (refusal(request, response.status()), seconds.map(Duration::from_secs))
+                }
+                Err(error) => (error, None),
+            };
+            let may_pass = matches!(error, Error::Connection { .. })
+                || matches!(error.status(), Some(408 | 429 | 500 | 502 | 503 | 504));
+            let Some(pause) = pauses.next().filter(|_| may_pass) else { return Err(error) };
+            tokio::time::sleep(asked_pause.unwrap_or(pause).min(LONGEST_RETRY_AFTER)).await;
+        }
+    }
+
+    /// Follows redirects here, not in the library, so that each hop decides anew about credentials.
+    async fn send(&self, request: &Request, known: &Validators) -> Result<Response, Error> {
+        let bad_redirect = |problem| Error::Redirect { url: request.to_string(), problem };
+        let mut url = request.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut builder = self.http()?.get(url.clone());
+            builder = match request.credentials_for(&url) {
+                Some(Credentials::Basic { username, password }) => {
+                    builder.basic_auth(username, Some(password))
+                }
+                Some(Credentials::Bearer(token)) => builder.bearer_auth(token),
+                None => builder,
+            };
+            if let Some(etag) = &known.etag {
+                builder = builder.header(header::IF_NONE_MATCH, etag);
+            } else if let Some(date) = &known.last_modified {
+                builder = builder.header(header::IF_MODIFIED_SINCE, date);
+            }
+            let response = builder.send().await.map_err(|error| connection_error(request, error))?;
+            if !matches!(response.status().as_u16(), 301 | 302 | 303 | 307 | 308) {
+                return Ok(response);
+            }
+            let next = header_text(&response, header::LOCATION)
+                .and_then(|location| url.join(&location).ok())
+                .ok_or_else(|| bad_redirect("redirects to no valid address"))?;
+            if next.scheme() != "https" && next.scheme() != url.scheme() {
+                return Err(bad_redirect("redirects to an address that is not encrypted"));
+            }
+            url = next;
+        }
+        Err(bad_redirect("redirects too many times"))
+    }
+
+    fn http(&self) -> Result<&reqwest::Client, Error> {
+        if let Some(http) = self.http.get() {
+            return Ok(http);
+        }
+        let bad_tls = |error: reqwest::Error| Error::Tls(root_cause(&error));
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("windlass/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(READ_TIMEOUT)
+            .tls_danger_accept_invalid_certs(self.tls.skip_verification);
+        if let Some(pem) = &self.tls.ca {
+            let certificates = Certificate::from_pem_bundle(pem).map_err(bad_tls)?;
+            if certificates.is_empty() {
+                return Err(Error::Tls("the CA file holds no PEM certificate".into()));
+            }
+            builder = builder.tls_certs_only(certificates);
+        }
+        if let Some((certificate, key)) = &self.tls.identity {
+            let pem = [certificate.as_slice(), key].join(&b'\n');
+            builder = builder.identity(Identity::from_pem(&pem).map_err(bad_tls)?);
+        }
+        let http = builder.build().map_err(bad_tls)?;
+        Ok(self.http.get_or_init(|| http))
+    }
+}
+
+async fn receive(
+    request: &Request,
+    mut response: Response,
+    sink: &mut impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
+) -> Result<Validators, Error> {
+    let too_large = || Error::TooLarge { url: request.to_string(), limit: request.limit };
+    let total = response.content_length();
+    if total.is_some_and(|total| total > request.limit) {
+        return Err(too_large());
+    }
+    let mut offset = 0;
+    sink(offset, &[], total)?;
+    while let Some(chunk) = response.chunk().await.map_err(|error| connection_error(request, error))? {
+        if offset + chunk.len() as u64 > request.limit {
+            return Err(too_large());
+        }
+        sink(offset, &chunk, total)?;
+        offset += chunk.len() as u64;
+    }
+    Ok(Validators {
+        etag: header_text(&response, header::ETAG),
+        last_modified: header_text(&response, header::LAST_MODIFIED),
+    })
+}
+
+fn header_text(response: &Response, name: HeaderName) -> Option<String> {
+    Some(response.headers().get(name)?.to_str().ok()?.to_owned())
+}
+
+fn refusal(request: &Request, status: StatusCode) -> Error {
+    Error::Status { url: request.to_string(), status }
+}
+
+fn connection_error(request: &Request, error: reqwest::Error) -> Error {
+    Error::Connection { url: request.to_string(), reason: root_cause(&error.without_url()) }
+}
