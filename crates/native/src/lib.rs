@@ -1,1 +1,5 @@
 //! The providers that run inside the process.
+
+mod terraform;
+
+pub use terraform::Builtin;
