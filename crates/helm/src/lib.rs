@@ -1,1 +1,23 @@
 //! Charts, values, rendering, repositories and release actions.
+//!
+//! A [`Chart`] and the user's [`Values`] go through [`render`] to give [`Manifest`]s and [`Hook`]s, which
+//! [`release`] puts on a cluster.
+
+mod capabilities;
+pub mod chart;
+mod hook;
+pub mod manifest;
+pub mod path_pattern;
+pub mod release;
+mod render;
+mod shape;
+pub mod values;
+
+pub use capabilities::{Capabilities, KubeVersion};
+pub use chart::Chart;
+pub use hook::{Hook, HookEvent, HookPhase, HookRun};
+pub use manifest::Manifest;
+pub use render::{
+    Crd, Lookup, PostRender, Purpose, ReleaseFacts, RenderError, RenderOptions, Rendered, crds, render,
+};
+pub use values::Values;

@@ -1,1 +1,7 @@
 //! Go text/template and Sprig.
+
+pub mod path;
+pub mod semver;
+mod unicode;
+
+pub use unicode::is_printable;

@@ -11,7 +11,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn at(position: Position, problem: impl Into<String>) -> Self {
+    pub fn at(position: Position, problem: impl Into<String>) -> Self {
         Self { position, problem: problem.into(), go_line: None }
     }
 

@@ -38,6 +38,20 @@ pub fn from_node(node: &Node) -> Result<Json, Error> {
     })
 }
 
+/// Fails where [`from_node`] would, without building anything.
+pub fn check(node: &Node) -> Result<(), Error> {
+    match &node.kind {
+        // An alias adds nothing to its target, which was checked where it stood.
+        Kind::Alias(_) => Ok(()),
+        Kind::Scalar { text, style } => match resolve::scalar(node, text, *style, Version::V2)? {
+            Some(Value::Float(_)) => from_node(node).map(drop),
+            _ => Ok(()),
+        },
+        Kind::Sequence(items) => items.iter().try_for_each(check),
+        Kind::Mapping(entries) => visit_entries(entries, &mut |_, value| check(value)),
+    }
+}
+
 /// The text that a scalar gives where a string is wanted, as in a key: `1.10` is `1.1` and `on` is `true`.
 /// `None` for null.
 pub fn text_of(node: &Node) -> Result<Option<String>, Error> {

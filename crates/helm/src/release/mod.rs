@@ -1,0 +1,1 @@
+//! Release records and the actions on them.
