@@ -1,1 +1,57 @@
-//! Connecting to Kubernetes, discovery, patching and readiness.
+//! Talking to a Kubernetes API server: connecting, discovery, patching and readiness.
+
+mod api;
+mod connect;
+mod discovery;
+mod error;
+mod object;
+mod patch;
+mod transport;
+mod wait;
+mod watch;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use api::Selector;
+pub use connect::{ExecPlugin, Settings};
+pub use discovery::ServerVersion;
+pub use error::Error;
+pub use object::{Kind, Object};
+pub use wait::{Goal, Pending};
+pub use watch::Change;
+
+/// One cluster. Nothing is read or sent before the first request; clones share the connection and all caches.
+#[derive(Clone)]
+pub struct Cluster(Arc<Shared>);
+
+struct Shared {
+    transport: transport::Transport,
+    discovery: discovery::Cache,
+    patch_schemas: patch::SchemaCache,
+}
+
+impl Cluster {
+    pub fn new(settings: Settings) -> Self {
+        Self(Arc::new(Shared {
+            transport: transport::Transport::new(settings),
+            discovery: discovery::Cache::default(),
+            patch_schemas: patch::SchemaCache::default(),
+        }))
+    }
+}
+
+/// Gives provider configurations with equal settings the same [`Cluster`].
+#[derive(Clone, Default)]
+pub struct Clusters(Arc<Mutex<HashMap<Settings, Cluster>>>);
+
+impl Clusters {
+    pub fn get(&self, settings: Settings) -> Cluster {
+        lock(&self.0).entry(settings).or_insert_with_key(|settings| Cluster::new(settings.clone())).clone()
+    }
+}
+
+/// These mutexes guard plain maps, which a panic elsewhere cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
