@@ -1,0 +1,22 @@
+//! Real parts for tests: the pinned peers, a sandbox and a file server.
+//!
+//! Everything here works in both plain and async tests, and panics if it cannot do its job: no test is skipped.
+
+mod file_server;
+pub mod peers;
+mod sandbox;
+
+pub use file_server::FileServer;
+pub use sandbox::{TestSandbox, sandbox};
+
+/// Runs `future` on a thread of its own, as the caller's may belong to a runtime.
+fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> T {
+    let run = || tokio::runtime::Runtime::new().expect("a runtime starts").block_on(future);
+    std::thread::scope(|scope| {
+        scope.spawn(run).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn cache() -> windlass_fetch::Cache {
+    windlass_fetch::Cache::from_env().expect("there is a cache folder")
+}

@@ -1,0 +1,98 @@
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use windlass_cluster::{Cluster, Settings};
+use windlass_sandbox::{Launch, Sandbox, node};
+
+use crate::{block_on, cache, peers};
+
+/// The sandbox of this test process, started on first use. Tests share it, so each takes its own namespace.
+pub fn sandbox() -> &'static TestSandbox {
+    static SANDBOX: LazyLock<TestSandbox> = LazyLock::new(TestSandbox::start);
+    &SANDBOX
+}
+
+pub struct TestSandbox {
+    sandbox: Sandbox,
+    server: String,
+    _reaper: Child,
+}
+
+impl TestSandbox {
+    fn start() -> Self {
+        let folder =
+            tempfile::Builder::new().prefix("windlass-test-").tempdir().expect("a temporary folder").keep();
+        // Statics are not dropped, and a test can be killed. The reaper's input closes however this process
+        // ends; it then removes the folder and kills its process group, which the control plane has joined.
+        let reaper = Command::new("sh")
+            .args(["-c", r#"read _; rm -rf -- "$0"; kill -s KILL 0"#])
+            .arg(&folder)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("sh starts");
+        let process_group = Some(reaper.id().try_into().expect("a process number fits"));
+        let sandbox = Sandbox::at(&folder).expect("the folder has an absolute path");
+        let server =
+            block_on(sandbox.up(&Launch { cache: cache(), node_command: None, process_group }, &|_| {}))
+                .unwrap_or_else(|error| panic!("the sandbox did not start: {error}"));
+        let kubeconfig = sandbox.kubeconfig();
+        std::thread::spawn(move || block_on(node::run(&kubeconfig)));
+        Self { sandbox, server, _reaper: reaper }
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.sandbox.kubeconfig()
+    }
+
+    /// Holds `ca.crt`, `client.crt`, `client.key` and `token`.
+    pub fn folder(&self) -> &Path {
+        self.sandbox.folder()
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    /// A new client each time, because a connection belongs to the runtime of the test that made it.
+    pub fn cluster(&self) -> Cluster {
+        Cluster::new(Settings::from_kubeconfig(self.kubeconfig()))
+    }
+
+    /// `helm`, pointed at this sandbox.
+    pub fn helm(&self) -> Command {
+        let mut command = peers::helm();
+        command.env("KUBECONFIG", self.kubeconfig());
+        command
+    }
+
+    /// `tofu`, with its providers pointed at this sandbox.
+    pub fn tofu(&self) -> Command {
+        let mut command = peers::tofu();
+        command.env("KUBE_CONFIG_PATH", self.kubeconfig());
+        command
+    }
+
+    /// Reads an object. `namespace` is ignored for cluster-wide kinds.
+    pub fn get(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Option<Value> {
+        let address = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+        let cluster = self.cluster();
+        let found = block_on(async { cluster.get(&cluster.resolve(address, namespace).await?).await });
+        found.expect("the sandbox answers").map(|object| object.body)
+    }
+
+    pub fn create(&self, namespace: &str, manifest: Value) {
+        let cluster = self.cluster();
+        block_on(async { cluster.create(&cluster.resolve(manifest, namespace).await?).await })
+            .expect("the sandbox accepts the object");
+    }
+
+    pub fn create_namespace(&self, name: &str) {
+        self.create("", json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+    }
+}
