@@ -1,1 +1,29 @@
 //! The state model, its file format and the journal.
+//!
+//! [`Ledger::open`] reads a [`Store`] and folds in what a killed run left in its journal.
+//! [`Ledger::begin`] gives the [`Recorder`] that an apply writes through.
+
+mod error;
+mod format;
+mod journal;
+mod ledger;
+mod model;
+mod recorder;
+
+pub use error::StateError;
+pub use format::{Snapshot, Version};
+pub use journal::{Intent, Verb};
+pub use ledger::{Ledger, Overtaken, Recovery, Store};
+pub use model::{CheckObject, CheckResult, CheckStatus, Instance, Output, ResourceState, State, Stored};
+pub use recorder::Recorder;
+
+use std::fs::OpenOptions;
+
+/// Options that create a file only its owner can read. State, journals and plans hold secrets.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true);
+    options
+}

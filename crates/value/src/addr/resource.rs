@@ -14,6 +14,15 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// How state and plans spell it.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Data => "data",
+            Self::Ephemeral => "ephemeral",
+            Self::Managed => "managed",
+        }
+    }
+
     /// What a block of this mode is called in messages.
     pub fn noun(self) -> &'static str {
         match self {

@@ -1,0 +1,247 @@
+//! What an apply writes through.
+//!
+//! A record is in the journal file when its call returns, so it outlives the process. One thread
+//! syncs the file, covering every record so far with each sync. Another keeps the snapshot fresh.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use windlass_value::addr::{InstanceAddr, ProviderConfigAddr};
+
+use crate::journal::{Edit, Record};
+use crate::{Instance, Intent, Ledger, State, StateError};
+
+const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(1);
+/// A large state is written less often, so that snapshots take at most this share of a run.
+const REST_PER_WRITE: u32 = 10;
+
+struct JournalFile {
+    file: File,
+    /// Set by the first failure. Anything appended after a torn record could not be read back.
+    failure: Mutex<Option<String>>,
+}
+
+impl JournalFile {
+    fn append(&self, record: &Record) -> Result<(), StateError> {
+        let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        if failure.is_none() {
+            *failure = record.append_to(&self.file).err().map(|error| error.to_string());
+        }
+        failure.clone().map_or(Ok(()), |reason| Err(StateError::JournalFailed(reason)))
+    }
+
+    fn sync(&self) -> Result<(), String> {
+        self.file.sync_data().map_err(|error| error.to_string())
+    }
+}
+
+enum Request {
+    Edit(Edit),
+    SaveNow,
+}
+
+type Waiter = oneshot::Sender<Result<(), String>>;
+
+pub struct Recorder {
+    journal: Arc<JournalFile>,
+    waiters: Sender<Waiter>,
+    requests: Sender<Request>,
+    snapshots: JoinHandle<(Ledger, HashSet<InstanceAddr>)>,
+}
+
+impl Ledger {
+    /// Begins an apply from `state`, which planning may have refreshed and moved things in.
+    pub fn begin(mut self, state: &State) -> Result<Recorder, StateError> {
+        let journal = Arc::new(JournalFile { file: self.start_journal()?, failure: Mutex::default() });
+        // Results are replayed over the stored snapshot, so it has to agree on where things are.
+        if state.resources != self.state().resources {
+            self.save_announced(state.clone(), &journal)?;
+        }
+        let (waiters, waiting) = mpsc::channel();
+        let (requests, requested) = mpsc::channel();
+        let (for_syncs, for_snapshots) = (journal.clone(), journal.clone());
+        thread::spawn(move || commit_in_groups(&for_syncs, &waiting));
+        let snapshots = thread::spawn(move || self.keep_fresh(&for_snapshots, &requested));
+        Ok(Recorder { journal, waiters, requests, snapshots })
+    }
+
+    fn save_announced(&mut self, state: State, journal: &JournalFile) -> Result<(), StateError> {
+        self.save(state, |record| {
+            journal.append(&record).and_then(|()| journal.sync().map_err(StateError::JournalFailed))
+        })
+    }
+
+    /// Returns when the recorder finishes, with the addresses that got a result.
+    fn keep_fresh(
+        mut self,
+        journal: &JournalFile,
+        requests: &Receiver<Request>,
+    ) -> (Self, HashSet<InstanceAddr>) {
+        let (mut pending, mut settled) = (Vec::<Edit>::new(), HashSet::new());
+        let mut due = Instant::now() + SNAPSHOT_INTERVAL;
+        loop {
+            let request = if pending.is_empty() {
+                requests.recv().map_err(RecvTimeoutError::from)
+            } else {
+                requests.recv_timeout(due.saturating_duration_since(Instant::now()))
+            };
+            match request {
+                Err(RecvTimeoutError::Disconnected) => return (self, settled),
+                Ok(Request::Edit(edit)) => {
+                    if self.unfinished.contains_key(&edit.addr) {
+                        settled.insert(edit.addr.clone());
+                    }
+                    pending.push(edit);
+                    continue;
+                }
+                Ok(Request::SaveNow) | Err(RecvTimeoutError::Timeout) => {}
+            }
+            let (started, mut state) = (Instant::now(), self.state().clone());
+            for edit in &pending {
+                state.put(&edit.addr, &edit.provider, edit.instance.clone());
+            }
+            // The journal covers a failure here. The last save reports it, if it lasts.
+            if self.save_announced(state, journal).is_ok() {
+                pending.clear();
+            }
+            due = Instant::now() + SNAPSHOT_INTERVAL.max(started.elapsed() * REST_PER_WRITE);
+        }
+    }
+}
+
+fn commit_in_groups(journal: &JournalFile, waiting: &Receiver<Waiter>) {
+    while let Ok(first) = waiting.recv() {
+        let group: Vec<_> = [first].into_iter().chain(waiting.try_iter()).collect();
+        let outcome = journal.sync();
+        group.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
+    }
+}
+
+impl Recorder {
+    /// Notes that a provider call is about to be made.
+    pub fn intend(&self, addr: &InstanceAddr, intent: Intent) -> Result<(), StateError> {
+        self.journal.append(&Record::Intent { addr: addr.clone(), intent })
+    }
+
+    /// Notes what an instance now is.
+    pub fn settle(
+        &self,
+        addr: &InstanceAddr,
+        provider: &ProviderConfigAddr,
+        instance: Instance,
+    ) -> Result<(), StateError> {
+        let edit = Edit { addr: addr.clone(), provider: provider.clone(), instance };
+        let written = Record::result(&edit).and_then(|record| self.journal.append(&record));
+        let _ = self.requests.send(Request::Edit(edit));
+        written
+    }
+
+    /// Ends when everything noted so far would outlive the machine.
+    pub async fn durable(&self) -> Result<(), StateError> {
+        let (waiter, synced) = oneshot::channel();
+        let _ = self.waiters.send(waiter);
+        synced.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(StateError::JournalFailed)
+    }
+
+    /// Has the snapshot written without the usual wait, as on a signal.
+    pub fn save_soon(&self) {
+        let _ = self.requests.send(Request::SaveNow);
+    }
+
+    /// Stores the final state. If that fails the journal stays, and the next run folds it in.
+    /// A complete apply has dealt with whatever earlier runs left unfinished.
+    pub fn finish(self, state: State, is_complete: bool) -> Result<(), StateError> {
+        drop((self.requests, self.waiters));
+        let stopped = |_| StateError::JournalFailed("its writer stopped".into());
+        let (mut ledger, settled) = self.snapshots.join().map_err(stopped)?;
+        // The snapshot matters more than its announcement: try it even if the journal is broken.
+        ledger.save(state, |record| self.journal.append(&record).or(Ok(())))?;
+        ledger.unfinished.retain(|addr, _| !is_complete && !settled.contains(addr));
+        ledger.reset_journal()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::PathBuf;
+
+    use super::*;
+    use crate::{Store, Stored, Verb, Version};
+
+    struct Memory {
+        folder: tempfile::TempDir,
+        bytes: Mutex<Vec<u8>>,
+    }
+
+    impl Store for Memory {
+        fn name(&self) -> String {
+            "memory".into()
+        }
+
+        fn journal_path(&self) -> PathBuf {
+            self.folder.path().join("journal")
+        }
+
+        fn read(&self) -> Result<Vec<u8>, StateError> {
+            Ok(self.bytes.lock().unwrap().clone())
+        }
+
+        fn write(&self, snapshot: &[u8]) -> Result<(), StateError> {
+            *self.bytes.lock().unwrap() = snapshot.to_vec();
+            Ok(())
+        }
+    }
+
+    fn addr(name: &str) -> InstanceAddr {
+        format!("thing.{name}").parse().unwrap()
+    }
+
+    /// A store whose apply made `thing.done`, began `thing.begun` and died in the middle of a record.
+    fn killed() -> Arc<Memory> {
+        let store = Arc::new(Memory { folder: tempfile::tempdir().unwrap(), bytes: Mutex::default() });
+        let recorder = Ledger::open(store.clone()).unwrap().0.begin(&State::default()).unwrap();
+        let stored = Stored { attributes: r#"{"id":"i-1"}"#.into(), ..Stored::default() };
+        let instance = Instance { current: Some(Arc::new(stored)), ..Instance::default() };
+        recorder.intend(&addr("done"), Intent { verb: Verb::Create, note: None }).unwrap();
+        recorder.intend(&addr("begun"), Intent { verb: Verb::Create, note: Some("half".into()) }).unwrap();
+        recorder.settle(&addr("done"), &r#"provider["x/thing"]"#.parse().unwrap(), instance).unwrap();
+        std::io::Write::write_all(&mut &recorder.journal.file, br#"{"result":{"addr":"thing.be"#).unwrap();
+        drop(recorder.requests);
+        recorder.snapshots.join().unwrap();
+        store.write(b"").unwrap();
+        store
+    }
+
+    #[test]
+    fn a_killed_run_is_folded_in_and_its_open_call_remembered() {
+        let store = killed();
+        assert!(Ledger::peek(store.clone()).unwrap().state().instance(&addr("done")).is_some());
+        assert!(store.read().unwrap().is_empty());
+        assert_eq!(Ledger::open(store.clone()).unwrap().1.restored, 1);
+
+        let (ledger, recovery) = Ledger::open(store.clone()).unwrap();
+        assert_eq!(recovery.restored, 0);
+        assert_eq!(ledger.state().instances().map(|(addr, _)| addr).collect::<Vec<_>>(), [addr("done")]);
+        assert_eq!(ledger.unfinished()[&addr("begun")].note.as_deref(), Some("half"));
+
+        let state = ledger.state().clone();
+        ledger.begin(&state).unwrap().finish(state, true).unwrap();
+        assert!(!store.journal_path().exists());
+    }
+
+    #[test]
+    fn an_overtaken_journal_changes_nothing() {
+        let store = killed();
+        let theirs = State::default().encode(&Version { lineage: "theirs".into(), serial: 9 }).unwrap();
+        store.write(theirs.as_bytes()).unwrap();
+        let overtaken = Ledger::open(store.clone()).unwrap().1.overtaken.unwrap();
+        assert_eq!(overtaken.unsaved, [(addr("done"), Some("i-1".into()))]);
+        assert!(overtaken.kept_at.exists());
+        assert_eq!(store.read().unwrap(), theirs.as_bytes());
+    }
+}
