@@ -1,1 +1,133 @@
-//! Release records and the actions on them.
+//! Releases on a cluster: the records that `helm` reads and writes, and the verbs that change them.
+
+mod draft;
+mod error;
+mod fingerprint;
+mod hooks;
+mod install;
+mod manifest;
+mod objects;
+mod post_renderer;
+mod preview;
+mod record;
+mod rollback;
+mod store;
+mod uninstall;
+mod upgrade;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use windlass_cluster::{Cluster, Goal, Object, Pending};
+
+pub use self::draft::Source;
+pub use self::error::Error;
+pub use self::fingerprint::fingerprint;
+pub use self::install::{Install, InstallFailure};
+pub use self::post_renderer::PostRenderer;
+pub use self::preview::{Preview, preview};
+pub use self::record::{Info, Release, Status};
+pub use self::store::Driver;
+pub use self::upgrade::OldValues;
+use crate::HookEvent;
+
+/// One release on one cluster. The verbs are its methods.
+#[derive(Clone)]
+pub struct Context {
+    pub cluster: Cluster,
+    pub driver: Driver,
+    pub namespace: String,
+    pub name: String,
+    /// Stops a verb early. A revision that was under way is recorded as failed.
+    pub cancel: CancellationToken,
+    pub report: Arc<dyn Fn(Event<'_>) + Send + Sync>,
+}
+
+/// What the verbs have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// For each wait, not for the whole verb. Zero sets no limit.
+    pub timeout: Duration,
+    pub wait: bool,
+    pub wait_for_jobs: bool,
+    pub skip_hooks: bool,
+    /// Undo a failed install or upgrade. It implies `wait`.
+    pub atomic: bool,
+    /// Delete the objects that a failed upgrade or rollback created.
+    pub cleanup_on_fail: bool,
+    /// Overwrite objects whole instead of patching them.
+    pub force: bool,
+    /// Delete the pods of changed workloads.
+    pub recreate_pods: bool,
+    /// Zero keeps every revision.
+    pub max_history: usize,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    Applying {
+        objects: usize,
+    },
+    Deleting {
+        objects: usize,
+    },
+    RunningHook {
+        event: HookEvent,
+        name: &'a str,
+    },
+    /// Only the cluster is at work now. An empty list ends the wait.
+    Waiting(&'a [Pending]),
+    RollingBack {
+        revision: u64,
+    },
+    /// Something went wrong that does not fail the verb.
+    Warning(&'a str),
+}
+
+impl Context {
+    async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        if self.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        self.cancel.run_until_cancelled(work).await.unwrap_or(Err(Error::Cancelled))
+    }
+
+    async fn wait(&self, objects: &[Object], goal: Goal, timeout: Duration) -> Result<(), Error> {
+        let report = |pending: &[Pending]| (self.report)(Event::Waiting(pending));
+        let result = self.cluster.wait(objects, goal, timeout, &report).await;
+        if result.is_err() {
+            report(&[]);
+        }
+        Ok(result?)
+    }
+
+    async fn wait_until_ready(&self, objects: &[Object], options: &Options) -> Result<(), Error> {
+        if !(options.wait || options.atomic) {
+            return Ok(());
+        }
+        let goal = if options.wait_for_jobs { Goal::ReadyWithJobs } else { Goal::Ready };
+        self.wait(objects, goal, options.timeout).await
+    }
+}
+
+/// Checks a release name as Helm does: it becomes part of object names and a label value.
+pub fn check_name(name: &str) -> Result<(), Error> {
+    let is_label = |part: &str| {
+        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !part.is_empty() && part.bytes().all(is_allowed) && !part.starts_with('-') && !part.ends_with('-')
+    };
+    if name.len() <= 53 && name.split('.').all(is_label) { Ok(()) } else { Err(Error::BadName(name.into())) }
+}
+
+/// Runs CPU-heavy work off the threads that serve requests.
+async fn compute<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(Err(_)) => Err(Error::Cancelled),
+    }
+}

@@ -1,0 +1,146 @@
+//! Moving a cluster from one set of objects to another. Kinds go in order, and the objects of a kind together.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+
+use futures::future::join_all;
+use serde_json::Value;
+use windlass_cluster::{Kind, Object, Selector};
+
+use super::{Context, Error, Event, Options};
+
+pub(super) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+
+/// The step from the objects of one revision to those of the next.
+pub(super) struct Transition {
+    previous: Vec<Object>,
+    wanted: Vec<Object>,
+    /// Kept here, so that it outlives a run that fails or is cancelled.
+    created: Mutex<Vec<Object>>,
+}
+
+impl Transition {
+    pub fn created(self) -> Vec<Object> {
+        self.created.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Context {
+    /// Changes nothing yet. Fails if a new object exists already and is not marked as this release's.
+    pub(super) async fn transition(&self, previous: &str, wanted: &str) -> Result<Transition, Error> {
+        let (mut previous, wanted) =
+            tokio::try_join!(self.stored_objects_of(previous), self.owned_objects_of(wanted))?;
+        let known: HashSet<_> = previous.iter().map(Object::identity).collect();
+        let new =
+            wanted.iter().filter(|object| !object.name.is_empty() && !known.contains(&object.identity()));
+        let adopt = async |object: &Object| match self.cluster.get(object).await? {
+            // Nothing is known of what was set before, so nothing will be removed from it.
+            Some(live) => self.check_owned(&live).map(|()| Some(live.with_body(Value::Null))),
+            None => Ok(None),
+        };
+        let adopted = Error::gather(join_all(new.map(adopt).collect::<Vec<_>>()).await)?;
+        previous.extend(adopted.into_iter().flatten());
+        Ok(Transition { previous, wanted, created: Mutex::default() })
+    }
+
+    /// Creates and changes the wanted objects, deletes the others, and waits if `options` say so.
+    pub(super) async fn carry_out(&self, transition: &Transition, options: &Options) -> Result<(), Error> {
+        (self.report)(Event::Applying { objects: transition.wanted.len() });
+        let previous: HashMap<_, _> =
+            transition.previous.iter().map(|object| (object.identity(), object)).collect();
+        let mut applied = Vec::new();
+        for batch in by_kind(&transition.wanted) {
+            let puts = batch.iter().map(|object| {
+                self.put(previous.get(&object.identity()).copied(), object, transition, options)
+            });
+            applied.extend(Error::gather(join_all(puts).await)?);
+        }
+
+        let wanted: HashSet<_> = transition.wanted.iter().map(Object::identity).collect();
+        let dropped: Vec<_> =
+            transition.previous.iter().filter(|old| !wanted.contains(&old.identity())).cloned().collect();
+        for batch in by_kind(&dropped) {
+            self.warn_of(Error::gather(join_all(batch.iter().map(|object| self.prune(object))).await));
+        }
+        if options.recreate_pods {
+            for object in applied.iter().filter(|object| previous.contains_key(&object.identity())) {
+                self.warn_of(self.delete_pods_of(object).await);
+            }
+        }
+        self.wait_until_ready(&applied, options).await
+    }
+
+    pub(super) async fn create_all(&self, objects: &[Object]) -> Result<Vec<Object>, Error> {
+        let mut created = Vec::new();
+        for batch in by_kind(objects) {
+            let results = join_all(batch.iter().map(|object| self.cluster.create(object))).await;
+            created.extend(Error::gather(results.into_iter().map(|result| Ok(result?)))?);
+        }
+        Ok(created)
+    }
+
+    /// Goes on past a failure, so that as little as possible is left.
+    pub(super) async fn delete_all(&self, objects: &[Object]) -> Result<(), Error> {
+        let mut results = Vec::new();
+        for batch in by_kind(objects) {
+            results.extend(join_all(batch.iter().map(|object| self.cluster.delete(object))).await);
+        }
+        Error::gather(results.into_iter().map(|result| Ok(result?))).map(drop)
+    }
+
+    pub(super) fn warn_of<T>(&self, result: Result<T, Error>) {
+        if let Err(error) = result {
+            (self.report)(Event::Warning(&error.to_string()));
+        }
+    }
+
+    async fn put(
+        &self,
+        previous: Option<&Object>,
+        wanted: &Object,
+        transition: &Transition,
+        options: &Options,
+    ) -> Result<Object, Error> {
+        if let Some(previous) = previous.filter(|_| !wanted.name.is_empty())
+            && let Some(live) = self.cluster.get(wanted).await?
+        {
+            return Ok(match options.force {
+                true => self.cluster.overwrite(wanted, live).await?,
+                false => self.cluster.patch(&previous.body, wanted, live).await?,
+            });
+        }
+        let created = self.cluster.create(wanted).await?;
+        transition
+            .created
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(created.with_body(Value::Null));
+        Ok(created)
+    }
+
+    /// Here the live object's policy counts, so that one can be saved by annotating it by hand.
+    async fn prune(&self, object: &Object) -> Result<(), Error> {
+        let live = self.cluster.get(object).await?;
+        if live.is_some_and(|live| live.annotation(RESOURCE_POLICY) != Some("keep")) {
+            self.cluster.delete(object).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_pods_of(&self, object: &Object) -> Result<(), Error> {
+        let has_pods = matches!(
+            (object.kind.group(), object.kind.name.as_str()),
+            ("apps", _) | ("batch", "Job") | ("", "ReplicationController" | "Service")
+        );
+        match Selector::of_workload(object).filter(|_| has_pods) {
+            Some(selector) => {
+                self.delete_all(&self.cluster.list_metadata(&Kind::pods(), &selector).await?).await
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn by_kind(objects: &[Object]) -> Vec<&[Object]> {
+    objects.chunk_by(|a, b| a.kind.name == b.kind.name).collect()
+}

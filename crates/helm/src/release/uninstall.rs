@@ -1,0 +1,43 @@
+use windlass_cluster::Goal;
+
+use super::objects::RESOURCE_POLICY;
+use super::record::now;
+use super::{Context, Error, Event, Options, Status};
+use crate::HookEvent;
+use crate::manifest::{UNINSTALL_ORDER, sort_by_kind};
+
+impl Context {
+    /// Deletes the release's objects and records, and names the objects that their resource policy kept.
+    /// A release that is not there is no error.
+    pub async fn uninstall(&self, options: &Options) -> Result<Vec<String>, Error> {
+        self.unless_cancelled(self.uninstall_to_the_end(options)).await
+    }
+
+    async fn uninstall_to_the_end(&self, options: &Options) -> Result<Vec<String>, Error> {
+        let history = self.history().await?;
+        let Some(last) = history.last().filter(|last| last.status != Status::Uninstalled) else {
+            return self.forget(history.iter()).await.map(|()| Vec::new());
+        };
+        let mut release = self.load(last.revision).await?;
+        let mut objects = self.stored_objects_of(&release.manifest).await?;
+        // Helm spares an object whatever the annotation's value is.
+        let kept = objects.extract_if(.., |object| object.annotation(RESOURCE_POLICY).is_some());
+        let kept = kept.map(|object| object.to_string()).collect();
+        objects.retain(|object| !object.name.is_empty());
+        sort_by_kind(&mut objects, UNINSTALL_ORDER, |object| &object.kind.name);
+
+        self.run_hooks(&mut release, HookEvent::PreDelete, options).await?;
+        release.set_status(Status::Uninstalling, "Deletion in progress (or silently failed)");
+        release.info.deleted = now();
+        self.save(&release).await?;
+        (self.report)(Event::Deleting { objects: objects.len() });
+        self.delete_all(&objects).await?;
+
+        // Every deletion is under way now, so the records go even if the rest fails: a second attempt could
+        // only run the pre-delete hooks against objects that are no longer there.
+        let waited =
+            if options.wait { self.wait(&objects, Goal::Gone, options.timeout).await } else { Ok(()) };
+        let hooked = self.run_hooks(&mut release, HookEvent::PostDelete, options).await;
+        Error::gather([waited, hooked, self.forget(history.iter()).await]).map(|_| kept)
+    }
+}

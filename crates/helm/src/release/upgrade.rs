@@ -1,0 +1,106 @@
+use super::objects::Transition;
+use super::store::Entry;
+use super::{Context, Error, Options, Release, Source, Status};
+use crate::HookEvent;
+
+/// What becomes of the values of the revision that is upgraded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OldValues {
+    /// They are kept if no new ones are given at all.
+    #[default]
+    KeepIfNoneGiven,
+    Reset,
+    /// The new ones are merged over them.
+    Reuse,
+}
+
+impl Context {
+    pub async fn upgrade(
+        &self,
+        source: Source,
+        old_values: OldValues,
+        options: &Options,
+    ) -> Result<Release, Error> {
+        let prepare = async {
+            let history = self.history().await?;
+            let (last, base) = self.upgrade_base(&history)?;
+            let current = self.load(base.revision).await?;
+            let mut release = self.render(source, Some((last.revision, &current, old_values))).await?;
+            release.info.first_deployed.clone_from(&current.info.first_deployed);
+            release.labels.clone_from(&current.labels);
+            release.set_status(Status::PendingUpgrade, "Preparing upgrade");
+            let transition = self.transition(&current.manifest, &release.manifest).await?;
+            Ok((history, current, release, transition))
+        };
+        let (history, current, mut release, transition) = self.unless_cancelled(prepare).await?;
+        self.begin(&mut release, &history, options.max_history).await?;
+
+        let work = async {
+            self.run_hooks(&mut release, HookEvent::PreUpgrade, options).await?;
+            self.carry_out(&transition, options).await?;
+            self.run_hooks(&mut release, HookEvent::PostUpgrade, options).await
+        };
+        let mut outcome = self.unless_cancelled(work).await;
+        if outcome.is_ok() {
+            release
+                .set_status(Status::Deployed, options.description.as_deref().unwrap_or("Upgrade complete"));
+            outcome = self.save(&release).await;
+        }
+        let Err(error) = outcome else {
+            self.warn_of(self.supersede(current).await);
+            return Ok(release);
+        };
+
+        let error = self.record_failure("Upgrade", release, transition, error, options).await;
+        if !options.atomic || self.cancel.is_cancelled() {
+            return Err(error);
+        }
+        Err(match self.roll_back_to_last_success(options).await {
+            Ok(_) => Error::Undone { how: "rolled back", cause: Box::new(error) },
+            failure => error.and_then("rolling it back", failure),
+        })
+    }
+
+    /// Marks an upgrade or rollback as failed, and cleans up after it if `options` say so.
+    pub(super) async fn record_failure(
+        &self,
+        verb: &str,
+        mut release: Release,
+        transition: Transition,
+        error: Error,
+        options: &Options,
+    ) -> Error {
+        release.set_status(Status::Failed, format!("{verb} {:?} failed: {error}", self.name));
+        let error = error.and_then("recording the failure", self.save(&release).await);
+        if !options.cleanup_on_fail {
+            return error;
+        }
+        error.and_then("cleaning up", self.delete_all(&transition.created()).await)
+    }
+
+    /// The newest revision, and the one whose objects and values the upgrade starts from.
+    fn upgrade_base(&self, history: &[Entry]) -> Result<(Entry, Entry), Error> {
+        let nothing_deployed = || Error::NothingDeployed(self.name.clone());
+        let last = *history.last().ok_or_else(nothing_deployed)?;
+        if last.status.is_pending() {
+            return Err(Error::InProgress {
+                name: self.name.clone(),
+                revision: last.revision,
+                status: last.status,
+            });
+        }
+        match history.iter().rfind(|entry| entry.status == Status::Deployed) {
+            Some(deployed) => Ok((last, *deployed)),
+            None if matches!(last.status, Status::Failed | Status::Superseded) => Ok((last, last)),
+            None => Err(nothing_deployed()),
+        }
+    }
+
+    async fn roll_back_to_last_success(&self, options: &Options) -> Result<Release, Error> {
+        let history = self.history().await?;
+        let success =
+            history.iter().rfind(|entry| matches!(entry.status, Status::Deployed | Status::Superseded));
+        let revision = success.ok_or_else(|| Error::NothingDeployed(self.name.clone()))?.revision;
+        self.rollback(revision, &Options { cleanup_on_fail: false, max_history: 0, ..options.clone() }).await
+    }
+}
