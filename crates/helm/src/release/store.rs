@@ -35,6 +35,11 @@ impl Context {
         }
     }
 
+    /// The status of the newest revision, without reading its record.
+    pub async fn latest_status(&self) -> Result<Option<Status>, Error> {
+        Ok(self.history().await?.last().map(|entry| entry.status))
+    }
+
     /// Oldest first.
     pub(super) async fn history(&self) -> Result<Vec<Entry>, Error> {
         check_name(&self.name)?;
