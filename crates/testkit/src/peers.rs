@@ -94,11 +94,6 @@ pub fn isolated(program: &Path) -> Command {
     command
 }
 
-/// Installs everything now, so that no test pays for it.
-pub fn install_all() {
-    let _ = (tofu_path(), helm_path(), tofu_cli_config());
-}
-
 fn install(package: Package) -> PathBuf {
     let installed = block_on(package.install(&cache(), &|_| {}));
     installed.unwrap_or_else(|error| panic!("could not install {}: {error}", package.name))

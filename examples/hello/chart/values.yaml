@@ -1,0 +1,3 @@
+greeting: Hello
+replicas: 1
+image: busybox:1.37

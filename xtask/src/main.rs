@@ -1,0 +1,63 @@
+//! Tasks for working on windlass. They need only Rust: other programs are fetched, pinned, on first use.
+#![allow(clippy::print_stderr)]
+
+mod demo;
+
+use std::error::Error;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+const USAGE: &str = "Usage:
+  cargo xtask demo            Apply examples/hello to a throwaway cluster, then clean up
+  cargo xtask test [ARGS...]  Install the pinned peers and run every test; ARGS go to `cargo test`";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let outcome = match arguments.split_first() {
+        Some((task, [])) if task == "demo" => demo::run(),
+        Some((task, rest)) if task == "test" => test(rest),
+        _ => Err(USAGE.into()),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn test(arguments: &[String]) -> Outcome {
+    // Selecting from the whole workspace builds the dependencies with the features that the tests use too.
+    let whole_workspace = ["test", "--workspace"];
+    run(cargo().args(whole_workspace).args(["--test", "peers"]))?;
+    run(cargo().args(whole_workspace).arg("--no-fail-fast").args(arguments))
+}
+
+fn workspace() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(workspace());
+    // `cargo run` describes this package in variables. Build scripts that watch them would be run again.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let words: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).collect();
+    let shown = words.join(" ".as_ref()).to_string_lossy().into_owned();
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{shown}` failed with {status}").into()),
+        Err(error) => Err(format!("`{shown}` could not be started: {error}").into()),
+    }
+}
