@@ -31,12 +31,17 @@ impl Value {
 
     /// Whether a known set holds a wholly known element equal to `wanted`, marks aside.
     pub fn set_contains(&self, wanted: &Value) -> bool {
-        let Kind::Set(items) = &self.kind else { return false };
-        let wanted = Keyed::new(wanted.unmarked_deep());
+        self.set_position(wanted).is_some()
+    }
+
+    /// Where in a known set the element that [`Value::set_contains`] finds is.
+    pub fn set_position(&self, wanted: &Value) -> Option<usize> {
+        let Kind::Set(items) = &self.kind else { return None };
+        let wanted = Keyed::new(wanted.is_wholly_known().then(|| wanted.unmarked_deep())?);
         let order = |item: &Value| Keyed::new(item.clone()).compare(&wanted);
         let first = items.partition_point(|item| order(item).is_lt());
-        wanted.value.is_wholly_known()
-            && items[first..].iter().take_while(|item| order(item).is_eq()).any(|item| *item == wanted.value)
+        let mut alike = items[first..].iter().take_while(|item| order(item).is_eq());
+        alike.position(|item| *item == wanted.value).map(|at| first + at)
     }
 }
 

@@ -103,6 +103,16 @@ impl Value {
         self.as_unknown().map_or(!self.is_null(), |unknown| unknown.refinements.not_null)
     }
 
+    /// The least and greatest that a number can turn out to be. An open end is an infinity.
+    pub fn number_range(&self) -> (Bound, Bound) {
+        let end = |bound: fn(&Refinements) -> &Option<Bound>, open| match &self.kind {
+            Kind::Number(number) => Bound { value: number.clone(), inclusive: true },
+            _ => (self.as_unknown().and_then(|unknown| bound(&unknown.refinements).clone()))
+                .unwrap_or(Bound { value: open, inclusive: false }),
+        };
+        (end(|known| &known.min, Number::NEG_INFINITY), end(|known| &known.max, Number::INFINITY))
+    }
+
     /// The fewest and most elements that a container can turn out to have.
     pub fn length_range(&self) -> (usize, Option<usize>) {
         let exactly = |length| (length, Some(length));

@@ -1,0 +1,137 @@
+//! `for` expressions, and the iteration that template directives share with them.
+
+use std::collections::BTreeMap;
+
+use windlass_syntax::{Expr, ForExpr, ForIntro};
+use windlass_value::{Kind, Marks, Str, Type, Value, convert, hcl_quote};
+
+use super::Evaluator;
+use crate::shape::Shape;
+
+/// What a `for` expression has produced so far.
+#[derive(Default)]
+struct Results {
+    items: Vec<Value>,
+    entries: BTreeMap<Str, Vec<Value>>,
+    marks: Marks,
+    /// Set when a condition or key is unknown or has failed, which leaves the result's shape open.
+    open: bool,
+}
+
+impl<'a> Evaluator<'a> {
+    /// The collection to iterate, which may be unknown; or `None` if not even its kind is known.
+    pub(super) fn collection(&mut self, intro: &'a ForIntro) -> Option<Value> {
+        let collection = self.value(&intro.collection);
+        let (summary, detail) = match Shape::of(&collection) {
+            _ if collection.is_null() => ("Iteration over null value", "A null has no elements.".to_owned()),
+            Shape::Dynamic => return None,
+            Shape::Primitive => {
+                ("Iteration over non-iterable value", format!("A {} has no elements.", collection.ty()))
+            }
+            _ => return Some(collection),
+        };
+        self.reject(&intro.collection, summary, detail);
+        None
+    }
+
+    /// Runs `body` for each element of a known collection, with the loop's names bound.
+    pub(super) fn iterate(
+        &mut self,
+        intro: &'a ForIntro,
+        collection: &Value,
+        mut body: impl FnMut(&mut Self),
+    ) {
+        let outer_secret = self.context.secret;
+        self.context.secret |= !collection.marks().is_empty();
+        for (at, element) in collection.children().enumerate() {
+            let key = || match collection.kind() {
+                Kind::Set(_) => element.clone(),
+                Kind::Map(fields) | Kind::Object(fields) => Value::string(fields[at].0.clone()),
+                _ => at.into(),
+            };
+            self.bound(intro, key, element.clone(), &mut body);
+        }
+        self.context.secret = outer_secret;
+    }
+
+    fn bound(
+        &mut self,
+        intro: &'a ForIntro,
+        key: impl FnOnce() -> Value,
+        value: Value,
+        body: impl FnOnce(&mut Self),
+    ) {
+        let outer = self.locals.len();
+        self.locals.extend(intro.key_name.as_deref().map(|name| (name, key())));
+        self.locals.push((&intro.value_name, value));
+        body(self);
+        self.locals.truncate(outer);
+    }
+
+    pub(super) fn for_expr(&mut self, each: &'a ForExpr) -> Value {
+        let Some(collection) = self.collection(&each.intro) else { return Value::dynamic() };
+        // A condition that fails whatever the element is an error even if there are no elements.
+        let mut condition_marks = Marks::empty();
+        if let Some(condition) = &each.condition {
+            let before = self.errors.len();
+            self.bound(&each.intro, Value::dynamic, Value::dynamic(), |this| {
+                condition_marks = this.clause(condition, &Type::Bool, "Invalid 'for' condition").marks();
+            });
+            if self.errors.len() > before {
+                return Value::dynamic();
+            }
+        }
+        if !collection.is_known() {
+            return Value::dynamic().marked(collection.marks() | condition_marks);
+        }
+        let mut results = Results { marks: collection.marks(), ..Results::default() };
+        self.iterate(&each.intro, &collection, |this| this.for_element(each, &mut results));
+        let result = match each.key {
+            _ if results.open => Value::dynamic(),
+            None => Value::tuple(results.items),
+            Some(_) => Value::object(results.entries.into_iter().map(|(key, mut values)| {
+                (key, if each.grouped { Value::tuple(values) } else { values.swap_remove(0) })
+            })),
+        };
+        result.marked(results.marks)
+    }
+
+    fn for_element(&mut self, each: &'a ForExpr, results: &mut Results) {
+        if let Some(condition) = &each.condition {
+            let include = self.clause(condition, &Type::Bool, "Invalid 'for' condition");
+            results.marks |= include.marks();
+            results.open |= !include.is_known();
+            if include.as_bool() != Some(true) {
+                return;
+            }
+        }
+        let Some(key_expr) = &each.key else { return results.items.push(self.value(&each.value)) };
+        let key = self.clause(key_expr, &Type::String, "Invalid object key");
+        results.marks |= key.marks();
+        let Some(name) = key.as_shared_str() else { return results.open = true };
+        let values = results.entries.entry(name.clone()).or_insert_with(|| Vec::with_capacity(1));
+        values.push(self.value(&each.value));
+        if values.len() > 1 && !each.grouped {
+            let shown = if self.context.secret || !key.marks().is_empty() {
+                "(sensitive value)".into()
+            } else {
+                hcl_quote(name)
+            };
+            let detail = format!(
+                "Two elements give the key {shown}. To gather their values, put ... after the value."
+            );
+            self.fail(key_expr.span(), "Duplicate object key", detail);
+        }
+    }
+
+    /// The value of a key or a condition as `ty`. After an error it is unknown.
+    fn clause(&mut self, expr: &'a Expr, ty: &Type, summary: &str) -> Value {
+        let value = self.value(expr);
+        match convert(&value, ty) {
+            _ if value.is_null() => self.reject(expr, summary, format!("This must be a {ty}, not null.")),
+            Ok(value) => value,
+            Err(_) if !value.is_known() && *ty == Type::String => value,
+            Err(error) => self.reject(expr, summary, format!("This is unsuitable: {error}.")),
+        }
+    }
+}
