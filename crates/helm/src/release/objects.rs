@@ -141,6 +141,14 @@ impl Context {
     }
 }
 
+/// Such a role must be deleted before the roles it is made of. Otherwise its controller, writing the smaller
+/// set of rules, can bring it back.
+pub(super) fn is_aggregated_role(object: &Object) -> bool {
+    object.kind.name == "ClusterRole" && object.body["aggregationRule"].is_object()
+}
+
 fn by_kind(objects: &[Object]) -> Vec<&[Object]> {
-    objects.chunk_by(|a, b| a.kind.name == b.kind.name).collect()
+    objects
+        .chunk_by(|a, b| a.kind.name == b.kind.name && is_aggregated_role(a) == is_aggregated_role(b))
+        .collect()
 }

@@ -1,6 +1,6 @@
 use windlass_cluster::Goal;
 
-use super::objects::RESOURCE_POLICY;
+use super::objects::{RESOURCE_POLICY, is_aggregated_role};
 use super::record::now;
 use super::{Context, Error, Event, Options, Status};
 use crate::HookEvent;
@@ -24,6 +24,7 @@ impl Context {
         let kept = objects.extract_if(.., |object| object.annotation(RESOURCE_POLICY).is_some());
         let kept = kept.map(|object| object.to_string()).collect();
         objects.retain(|object| !object.name.is_empty());
+        objects.sort_by_key(|object| !is_aggregated_role(object));
         sort_by_kind(&mut objects, UNINSTALL_ORDER, |object| &object.kind.name);
 
         self.run_hooks(&mut release, HookEvent::PreDelete, options).await?;
