@@ -15,6 +15,7 @@ use crate::{Change, Cluster, Error, Object, lock};
 
 /// Each watch holds a connection. All objects must get there, so waiting for them in turns loses nothing.
 const MAX_WATCHED_AT_ONCE: usize = 32;
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 const MAX_DIAGNOSED: usize = 5;
 const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -44,7 +45,7 @@ impl fmt::Display for Pending {
 
 impl Cluster {
     /// Waits until all `objects` reach `goal`. Except for [`Goal::Gone`], their bodies must be the server's.
-    /// `report` hears what is still awaited whenever that changes. A zero `timeout` sets no limit.
+    /// `report` hears what is still awaited when that changes. A zero `timeout` sets no limit.
     pub async fn wait(
         &self,
         objects: &[Object],
@@ -53,27 +54,34 @@ impl Cluster {
         report: &(dyn Fn(&[Pending]) + Sync),
     ) -> Result<(), Error> {
         let awaited = Mutex::new(BTreeMap::new());
-        let note = |index: usize, reason: Option<String>| {
-            let mut awaited = lock(&awaited);
-            let pending = reason.map(|reason| Pending { object: objects[index].to_string(), reason });
-            if awaited.get(&index) != pending.as_ref() {
-                match pending {
-                    Some(pending) => awaited.insert(index, pending),
-                    None => awaited.remove(&index),
-                };
-                report(&awaited.values().cloned().collect::<Vec<_>>());
-            }
+        let note = &|index: usize, reason: Option<String>| {
+            match reason {
+                Some(reason) => {
+                    lock(&awaited).insert(index, Pending { object: objects[index].to_string(), reason })
+                }
+                None => lock(&awaited).remove(&index),
+            };
         };
-        let note = &note;
         let all =
             stream::iter(0..objects.len()).map(Ok).try_for_each_concurrent(MAX_WATCHED_AT_ONCE, |index| {
                 self.wait_for_one(&objects[index], goal, move |reason| note(index, reason))
             });
-        if timeout.is_zero() {
-            return all.await;
-        }
-        if let Ok(result) = tokio::time::timeout(timeout, all).await {
-            return result;
+        let reporting = async {
+            let mut reported = Vec::new();
+            loop {
+                let pending: Vec<_> = lock(&awaited).values().cloned().collect();
+                if pending != reported && !pending.is_empty() {
+                    report(&pending);
+                    reported = pending;
+                }
+                tokio::time::sleep(REPORT_INTERVAL).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            result = all => return result,
+            () = tokio::time::sleep(timeout), if !timeout.is_zero() => {}
+            () = reporting => {}
         }
 
         let awaited = std::mem::take(&mut *lock(&awaited));
@@ -108,6 +116,8 @@ impl Cluster {
                     note(None);
                     return Ok(());
                 }
+                // Most deleted objects turn out to be gone at the first look.
+                State::Waiting(_) if current.as_ref().is_some_and(|unread| unread.body.is_null()) => {}
                 State::Waiting(reason) => note(Some(reason)),
                 State::Failed(reason) => {
                     let details = self.explain(object).await;

@@ -77,7 +77,7 @@ pub enum Event<'a> {
         event: HookEvent,
         name: &'a str,
     },
-    /// Only the cluster is at work now. An empty list ends the wait.
+    /// Only the cluster is at work now.
     Waiting(&'a [Pending]),
     RollingBack {
         revision: u64,
@@ -96,11 +96,7 @@ impl Context {
 
     async fn wait(&self, objects: &[Object], goal: Goal, timeout: Duration) -> Result<(), Error> {
         let report = |pending: &[Pending]| (self.report)(Event::Waiting(pending));
-        let result = self.cluster.wait(objects, goal, timeout, &report).await;
-        if result.is_err() {
-            report(&[]);
-        }
-        Ok(result?)
+        Ok(self.cluster.wait(objects, goal, timeout, &report).await?)
     }
 
     async fn wait_until_ready(&self, objects: &[Object], options: &Options) -> Result<(), Error> {

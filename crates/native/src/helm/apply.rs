@@ -80,7 +80,6 @@ fn reporter(call: &Call, secrets: &Secrets) -> Arc<dyn Fn(Event<'_>) + Send + Sy
             Event::Deleting { objects: count } => format!("deleting {}", objects(count)),
             Event::RunningHook { event, name } => format!("running the {event} hook {name}"),
             Event::RollingBack { revision } => format!("rolling back to revision {revision}"),
-            Event::Waiting([]) => return,
             Event::Waiting(pending) => {
                 observer.only_waiting();
                 let named: Vec<_> =
