@@ -1,7 +1,23 @@
 //! Turns a chart and values into manifests.
 
+mod coalesce;
+mod context;
+mod dependencies;
+mod documents;
+mod engine;
+mod files;
+mod functions;
+mod generated;
+mod schema;
+mod toml;
+mod yaml;
+
 use std::collections::BTreeSet;
 
+use windlass_template::{Generator, json, limits, semver};
+
+use self::dependencies::Scope;
+use self::functions::Cluster;
 use crate::manifest::ManifestError;
 use crate::{Capabilities, Chart, Hook, Manifest, Values};
 
@@ -69,12 +85,12 @@ impl<'a> RenderOptions<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Rendered {
-    /// The chart as Helm puts it in the release record: enabled dependencies only, under their aliases, with
-    /// their values folded in.
+    /// The chart as Helm puts it in the release record: it lists enabled dependencies only, under their
+    /// aliases, and has their values folded in and no subcharts.
     pub chart: Chart,
     /// The text that Helm stores.
     pub manifest: String,
-    /// The documents of that text, in install order.
+    /// The documents of that text that came from templates or the post-renderer, in install order.
     pub manifests: Vec<Manifest>,
     /// In the order in which Helm stores them: by kind, not yet by weight.
     pub hooks: Vec<Hook>,
@@ -95,18 +111,74 @@ pub struct Crd {
 
 #[derive(Debug, thiserror::Error)]
 pub enum RenderError {
+    #[error("chart requires kubeVersion: {required} which is incompatible with Kubernetes {actual}")]
+    KubeVersion { required: String, actual: String },
+    #[error("type mismatch on {0}: the values of a subchart must be a map")]
+    SubchartValues(String),
+    /// Each chart's name, and under it a line for each fault. They quote no strings from the values.
+    #[error("values don't meet the specifications of the schema(s) in the following chart(s):\n{0}")]
+    Values(String),
+    #[error("cannot use values.schema.json of chart {chart}: {problem}")]
+    Schema { chart: String, problem: String },
+    #[error(transparent)]
+    Template(#[from] windlass_template::Error),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
-    #[error("rendering chart templates is not implemented")]
-    NotImplemented,
+    #[error("error while running post render on files: {0}")]
+    PostRender(String),
 }
 
 /// Renders a chart as `helm install` and `helm upgrade` do. This blocks; call it off the async threads.
-pub fn render(_chart: &Chart, _options: &RenderOptions) -> Result<Rendered, RenderError> {
-    Err(RenderError::NotImplemented)
+pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, RenderError> {
+    let (required, actual) = (&chart.metadata.kube_version, &options.capabilities.kube_version.version);
+    if !required.is_empty() && !semver::satisfies(actual, required) {
+        return Err(RenderError::KubeVersion { required: required.clone(), actual: actual.clone() });
+    }
+    let cluster = Cluster::new(options.lookup);
+    let pass = |options: &RenderOptions, generator| {
+        limits::run(|| render_once(chart, options, &cluster, generator))?
+    };
+    if options.purpose == Purpose::Apply {
+        return pass(options, Generator::real());
+    }
+    let mut rendered = pass(options, Generator::rehearsal(false))?;
+    if !rendered.generators.is_empty() {
+        let other =
+            pass(&RenderOptions { skip_schema_validation: true, ..*options }, Generator::rehearsal(true));
+        generated::mark(&mut rendered, other.ok());
+    }
+    Ok(rendered)
 }
 
 /// The CRDs of a chart and its enabled subcharts, for installing before the cluster's capabilities are read.
-pub fn crds(_chart: &Chart, _values: &Values) -> Result<Vec<Crd>, RenderError> {
-    Err(RenderError::NotImplemented)
+pub fn crds(chart: &Chart, values: &Values) -> Result<Vec<Crd>, RenderError> {
+    limits::run(|| Ok(Scope::resolve(chart, &json::to_map(values))?.crds()))?
+}
+
+fn render_once(
+    chart: &Chart,
+    options: &RenderOptions,
+    cluster: &Cluster,
+    generator: Generator,
+) -> Result<Rendered, RenderError> {
+    let given = json::to_map(options.values);
+    let scope = Scope::resolve(chart, &given)?;
+    let mut warnings = Vec::new();
+    let values = coalesce::with_defaults(&scope, &given, coalesce::Nulls::Remove, &mut warnings)?;
+    if !options.skip_schema_validation {
+        schema::validate(&scope, &values)?;
+    }
+    let output = engine::run(&scope, values, options, cluster, generator)?;
+    let mut rendered = Rendered {
+        chart: scope.to_stored()?,
+        manifest: String::new(),
+        manifests: Vec::new(),
+        hooks: Vec::new(),
+        notes: String::new(),
+        crds: scope.crds(),
+        generators: output.generators,
+        warnings,
+    };
+    documents::collect(&mut rendered, output.files, options)?;
+    Ok(rendered)
 }

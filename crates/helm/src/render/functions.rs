@@ -1,0 +1,115 @@
+//! The functions that Helm adds to Sprig's.
+
+use std::collections::HashMap;
+use std::net::ToSocketAddrs;
+use std::sync::{Mutex, PoisonError};
+
+use bstr::ByteSlice;
+use serde_json::Value as Json;
+use windlass_template::{Error, Executor, Library, List, ListType, Map, Result, Str, Value, json};
+
+use super::{Lookup, toml, yaml};
+
+/// Asks for each object once, so that every template and both passes of a preview see the same cluster.
+pub(super) struct Cluster<'a> {
+    lookup: Option<Lookup<'a>>,
+    answers: Mutex<HashMap<[String; 4], Option<Json>>>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(lookup: Option<Lookup<'a>>) -> Self {
+        Self { lookup, answers: Mutex::default() }
+    }
+
+    fn get(&self, query: [String; 4]) -> Result<Value> {
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(lookup) = self.lookup.filter(|_| !answers.contains_key(&query)) {
+            let [api_version, kind, namespace, name] = &query;
+            answers.insert(query.clone(), lookup(api_version, kind, namespace, name).map_err(Error::new)?);
+        }
+        Ok(answers.get(&query).and_then(Option::as_ref).map_or_else(|| Map::default().into(), json::to_value))
+    }
+}
+
+pub(super) fn library<'a>(cluster: &'a Cluster, enable_dns: bool) -> Library<'a> {
+    let mut library = Library::sprig();
+    library.add("include", |executor: &mut Executor, name: Str, data: Value| executor.execute(&name, data));
+    library.add("tpl", |executor: &mut Executor, text: Str, data: Value| {
+        let output =
+            if text.contains_str("{{") { executor.execute_text(&text, data)? } else { text.to_vec() };
+        Ok(without_no_value(output))
+    });
+    library.add("required", |message: Str, value: Value| match value {
+        Value::Nil => Err(Error::refusal(message)),
+        Value::Str(text) if text.is_empty() => Err(Error::refusal(message)),
+        present => Ok(present),
+    });
+    library.add("lookup", |api_version, kind, namespace, name| {
+        cluster.get([api_version, kind, namespace, name])
+    });
+    library.add("getHostByName", move |host: String| {
+        if !enable_dns {
+            return Ok(String::new());
+        }
+        let found = (host.as_str(), 0).to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+        found
+            .map(|address| address.ip().to_string())
+            .ok_or_else(|| Error::new(format!("cannot resolve {host:?}")))
+    });
+
+    library.add("toYaml", |value: Value| yaml::to_yaml(&value).map(yaml::without_last_newline));
+    library.add("toYamlPretty", |value: Value| yaml::to_yaml_pretty(&value).map(yaml::without_last_newline));
+    library.add("toToml", |value: Value| toml::to_toml(&value));
+
+    // These report a fault as data: under the key `Error`, or as the only element.
+    const IN_YAML: &str = "error unmarshaling JSON: while decoding JSON: ";
+    library.add("fromYaml", |text: Str| as_map(read_yaml(&text), IN_YAML, Map::default()));
+    library.add("fromYamlArray", |text: Str| as_list(read_yaml(&text), IN_YAML, &ListType::ANY));
+    library.add("fromJson", |text: Str| as_map(json::read(&text), "", Map::nil()));
+    library.add("fromJsonArray", |text: Str| as_list(json::read(&text), "", &ListType::NIL));
+    library.add("fromToml", |text: String| as_map(toml::from_toml(&text), "", Map::default()));
+    library
+}
+
+/// Go prints this for a missing value, and Helm takes it out again.
+pub(super) fn without_no_value(output: Vec<u8>) -> Vec<u8> {
+    const MARKER: &str = "<no value>";
+    if output.contains_str(MARKER) { output.replace(MARKER, "") } else { output }
+}
+
+fn read_yaml(text: &[u8]) -> Result<Value, String> {
+    match windlass_yaml::json::from_str(text) {
+        Ok(data) => Ok(json::to_value_with_floats(&data)),
+        Err(error) => Err(format!("error converting YAML to JSON: {}", error.go_message())),
+    }
+}
+
+fn as_map(read: Result<Value, String>, prefix: &str, for_null: Map) -> Map {
+    let problem = match read {
+        Ok(Value::Map(map)) => return map,
+        Ok(Value::Nil) => return for_null,
+        Ok(other) => wrong_shape(prefix, &other, "map[string]interface {}"),
+        Err(problem) => problem,
+    };
+    Map::from_iter([("Error", problem)])
+}
+
+fn as_list(read: Result<Value, String>, prefix: &str, for_null: &'static ListType) -> List {
+    let problem = match read {
+        Ok(Value::List(list)) => return list,
+        Ok(Value::Nil) => return List::new(for_null, Vec::new()),
+        Ok(other) => wrong_shape(prefix, &other, "[]interface {}"),
+        Err(problem) => problem,
+    };
+    List::from_iter([problem.into()])
+}
+
+fn wrong_shape(prefix: &str, found: &Value, wanted: &str) -> String {
+    let shape = match found {
+        Value::Float(_) => "number",
+        Value::List(_) => "array",
+        Value::Map(_) => "object",
+        other => other.kind_name(),
+    };
+    format!("{prefix}json: cannot unmarshal {shape} into Go value of type {wanted}")
+}
