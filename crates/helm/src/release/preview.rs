@@ -13,7 +13,7 @@ use windlass_cluster::Cluster;
 use super::draft::{capabilities, lookup_in};
 use super::fingerprint::template_texts;
 use super::{Error, Source, compute};
-use crate::{Capabilities, Chart, Purpose, ReleaseFacts, RenderOptions};
+use crate::{Capabilities, Chart, Purpose, ReleaseFacts, RenderError, RenderOptions};
 
 /// A cluster that is made by the same apply often has an address before it answers.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,8 +32,12 @@ pub async fn preview(
 ) -> Result<Preview, Error> {
     source.chart.check_installable()?;
     let mut trial = Trial { source, facts, capabilities: Capabilities::default(), cluster: None };
-    if trial.run().await?.failure.is_none() {
-        return Ok(Preview::Renders);
+    match trial.run().await?.failure {
+        None => return Ok(Preview::Renders),
+        Some(failure @ Error::Render(RenderError::Values(_) | RenderError::Schema { .. })) => {
+            return Err(failure);
+        }
+        Some(_) => {}
     }
 
     let asked = match cluster {
