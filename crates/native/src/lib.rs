@@ -2,6 +2,8 @@
 
 mod helm;
 mod terraform;
+mod utils;
 
 pub use helm::Helm;
 pub use terraform::Builtin;
+pub use utils::Utils;
