@@ -10,6 +10,7 @@ pub mod manifest;
 pub mod path_pattern;
 pub mod release;
 mod render;
+pub mod repository;
 mod shape;
 pub mod values;
 

@@ -10,6 +10,8 @@ pub(crate) enum Shape {
     Flag,
     Text,
     List(&'static Shape),
+    /// A list that may hold nulls.
+    SparseList(&'static Shape),
     Map(&'static Shape),
     Struct(&'static [(&'static str, Shape)]),
 }
@@ -37,6 +39,9 @@ impl Shape {
             (Self::Text, Kind::Scalar { .. }) => return Ok(json::text_of(node)?.into()),
             (Self::List(item), Kind::Sequence(items)) => {
                 return items.iter().map(|node| item.read_element(node, name)).collect();
+            }
+            (Self::SparseList(item), Kind::Sequence(items)) => {
+                return items.iter().map(|node| item.read(node, name)).collect();
             }
             (Self::Map(item), Kind::Mapping(entries)) => json::visit_entries(entries, &mut |key, node| {
                 let value = item.read_element(node, &key)?;
@@ -81,7 +86,7 @@ impl Shape {
         match self {
             Self::Flag => "true or false",
             Self::Any | Self::Text => "a string",
-            Self::List(_) => "a list",
+            Self::List(_) | Self::SparseList(_) => "a list",
             Self::Map(_) | Self::Struct(_) => "a map",
         }
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::OnceCell;
 use windlass_helm::Chart;
 use windlass_helm::release::fingerprint;
+use windlass_helm::repository::{self, Access, HelmPaths, Reference};
 use windlass_provider::Problem;
 use windlass_value::Path;
 
@@ -38,7 +39,7 @@ pub(super) struct Located {
 }
 
 pub(super) struct Charts {
-    repositories: Repositories,
+    repositories: repository::Repositories,
     located: Mutex<HashMap<ChartRef, Arc<OnceCell<Arc<Located>>>>>,
 }
 
@@ -57,7 +58,33 @@ impl ChartRef {
 
     /// A path that exists wins over any repository.
     pub fn is_local(&self) -> bool {
-        std::path::Path::new(&self.chart).exists()
+        self.to_reference().local_path().is_some()
+    }
+
+    fn to_reference(&self) -> Reference {
+        let Self {
+            chart,
+            repository,
+            version,
+            devel,
+            username,
+            password,
+            pass_credentials,
+            ca_file,
+            cert_file,
+            key_file,
+            ..
+        } = self.clone();
+        let access = Access {
+            username,
+            password,
+            pass_credentials,
+            ca_file,
+            cert_file,
+            key_file,
+            ..Access::default()
+        };
+        Reference { chart, repository, version, devel, access }
     }
 }
 
@@ -75,7 +102,12 @@ impl Located {
 
 impl Charts {
     pub fn new(repositories: Repositories) -> Self {
-        Self { repositories, located: Mutex::default() }
+        let paths = HelmPaths {
+            repository_config: repositories.config_path.map(Into::into),
+            repository_cache: repositories.cache_path.map(Into::into),
+            registry_config: None,
+        };
+        Self { repositories: repository::Repositories::new(paths), located: Mutex::default() }
     }
 
     pub async fn locate(&self, reference: &ChartRef) -> Result<Arc<Located>, Problem> {
@@ -94,8 +126,8 @@ impl Charts {
 
     async fn load(&self, reference: &ChartRef) -> Result<Arc<Located>, Problem> {
         let unavailable = |error: &dyn std::fmt::Display| Problem::new("Could not load the chart", error);
-        let _ = (&self.repositories.config_path, &self.repositories.cache_path);
-        let chart = Chart::load(reference.chart.as_ref()).map_err(|error| unavailable(&error))?;
+        let chart =
+            self.repositories.locate(&reference.to_reference()).await.map_err(|error| unavailable(&error))?;
         match chart.check_installable() {
             Err(error @ windlass_helm::chart::NotInstallable::MissingDependencies(_))
                 if reference.update_dependencies =>
