@@ -41,6 +41,10 @@ impl TypeConstraint {
                 let detail = "Write the type without quotes, as in string, list(string) or map(string).";
                 Err(Diagnostic::error("Invalid quoted type constraints", detail).at(expr.span()).into())
             }
+            (_, Some(_)) => {
+                let detail = "Write the type without quotes.";
+                Err(Diagnostic::error("Invalid legacy variable type hint", detail).at(expr.span()).into())
+            }
             _ => parse(expr),
         }
     }

@@ -1,7 +1,7 @@
 //! Small questions about values that the evaluator and the functions share.
 
 use unicode_segmentation::UnicodeSegmentation;
-use windlass_value::{Kind, Refinements, Type, Value, normalize};
+use windlass_value::{Kind, Refinements, Type, Value, convert, normalize};
 
 /// The outermost layer of a value's type. Unlike the type, it costs nothing for a large tuple or object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,17 @@ impl Shape {
 /// The element type of a list, set or map; dynamic for anything else.
 pub(crate) fn element_type(collection: &Value) -> Type {
     collection.ty().element().cloned().unwrap_or(Type::Dynamic)
+}
+
+/// A list of values that have one type, apart from any whose type is not decided; else `None`.
+pub(crate) fn uniform_list(items: Vec<Value>) -> Option<Value> {
+    let mut types = items.iter().map(Value::ty).filter(|ty| **ty != Type::Dynamic);
+    let element = types.next().cloned().unwrap_or(Type::Dynamic);
+    if types.any(|ty| *ty != element) {
+        return None;
+    }
+    let typed = |item: Value| convert(&item, &element).unwrap_or(item);
+    Some(Value::list(element.clone(), items.into_iter().map(typed)))
 }
 
 /// Whether the value is known, and its elements can be counted.

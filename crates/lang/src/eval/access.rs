@@ -1,10 +1,10 @@
 //! Attributes, indexes and splats.
 
-use windlass_syntax::{Accessor, Span, Step, StepKind, did_you_mean};
+use windlass_syntax::{Accessor, Expr, Span, Step, StepKind, did_you_mean};
 use windlass_value::{Marks, Refinements, Type, Value, convert};
 
 use super::Evaluator;
-use crate::shape::{Shape, element_type};
+use crate::shape::{Shape, element_type, uniform_list};
 
 const INVALID_INDEX: &str = "Invalid index";
 const UNSUPPORTED_ATTRIBUTE: &str = "Unsupported attribute";
@@ -21,13 +21,25 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn accessors(&mut self, value: Value, accessors: &'a [Accessor]) -> Value {
+    pub(super) fn access(&mut self, source: &'a Expr, accessors: &'a [Accessor]) -> Value {
+        let before = self.errors.len();
+        let source = self.value(source);
+        self.accessors_since(before, source, accessors)
+    }
+
+    fn accessors(&mut self, value: Value, accessors: &'a [Accessor]) -> Value {
+        self.accessors_since(self.errors.len(), value, accessors)
+    }
+
+    /// `before` is how many errors there were before `value` was evaluated.
+    fn accessors_since(&mut self, before: usize, value: Value, accessors: &'a [Accessor]) -> Value {
         accessors.iter().fold(value, |value, accessor| match accessor {
             Accessor::Step(step) => self.step(&value, step),
             Accessor::Index(key, span) => {
                 let key = self.value(key);
                 self.index(&value, &key, span)
             }
+            Accessor::Splat(..) if self.errors.len() > before => Value::dynamic(),
             Accessor::Splat(each, span) => self.splat(&value, each, span),
         })
     }
@@ -86,9 +98,7 @@ impl<'a> Evaluator<'a> {
             }
             _ if source.is_null() => Value::tuple([]),
             Shape::Dynamic => Value::dynamic(),
-            Shape::Tuple if source.is_known() => {
-                Value::tuple(source.items().iter().map(|item| self.accessors(item.clone(), each)))
-            }
+            Shape::Tuple if source.is_known() => self.splat_tuple(source.items(), each),
             Shape::Tuple => {
                 let types = source.ty().children().map(|ty| self.type_after(ty.clone(), each));
                 Value::unknown_not_null(Type::tuple(types))
@@ -96,35 +106,46 @@ impl<'a> Evaluator<'a> {
             Shape::List | Shape::Set => self.splat_collection(source, each, span),
             // Anything else stands for a tuple of itself, or for an empty one if it turns out to be null.
             _ => {
-                let only = self.accessors(source.clone(), each);
-                if source.is_definitely_not_null() { Value::tuple([only]) } else { Value::dynamic() }
+                let tuple = self.splat_tuple(std::slice::from_ref(source), each);
+                if source.is_definitely_not_null() { tuple } else { Value::dynamic() }
             }
         };
         result.marked(source.marks())
+    }
+
+    fn splat_tuple(&mut self, items: &[Value], each: &'a [Accessor]) -> Value {
+        let before = self.errors.len();
+        let results = Value::tuple(items.iter().map(|item| self.accessors(item.clone(), each)));
+        if self.errors.len() == before {
+            return results;
+        }
+        self.unknown_after_failure(|this| {
+            Type::tuple(items.iter().map(|item| this.type_after(item.ty().clone(), each)))
+        })
+    }
+
+    /// A failed splat still has a type, which counts if it is the branch of a conditional that is not taken.
+    fn unknown_after_failure(&mut self, ty: impl FnOnce(&mut Self) -> Type) -> Value {
+        self.set_aside(true, |this| Value::unknown(ty(this))).0
     }
 
     fn splat_collection(&mut self, source: &Value, each: &'a [Accessor], span: &Span) -> Value {
         let before = self.errors.len();
         let results: Vec<_> = source.items().iter().map(|item| self.accessors(item.clone(), each)).collect();
         if self.errors.len() > before {
-            let (ty, _) =
-                self.set_aside(true, |this| Value::unknown(this.type_after(element_type(source), each)));
-            return Value::unknown(Type::list(ty.ty().clone()));
+            return self
+                .unknown_after_failure(|this| Type::list(this.type_after(element_type(source), each)));
         }
         if results.is_empty() {
             let (min_length, max_length) = source.length_range();
             let known = Refinements { not_null: true, min_length, max_length, ..Refinements::default() };
             return Value::unknown_with(Type::list(self.type_after(element_type(source), each)), known);
         }
-        let mut types = results.iter().map(Value::ty).filter(|ty| **ty != Type::Dynamic);
-        let element = types.next().cloned().unwrap_or(Type::Dynamic);
-        if types.any(|ty| *ty != element) {
+        uniform_list(results).unwrap_or_else(|| {
             let detail =
                 "The results differ in type, so they cannot form a list. Use a for expression instead.";
-            return self.fail(span, "Invalid nested splat expressions", detail);
-        }
-        let typed = |result: Value| convert(&result, &element).unwrap_or(result);
-        Value::list(element.clone(), results.into_iter().map(typed))
+            self.fail(span, "Invalid nested splat expressions", detail)
+        })
     }
 
     fn type_after(&mut self, ty: Type, accessors: &'a [Accessor]) -> Type {
@@ -157,6 +178,10 @@ fn element(collection: &Value, key: &Value) -> Result<Value, String> {
     let marks = if shape == Shape::Object { Marks::empty() } else { key.marks() };
     if matches!(shape, Shape::List | Shape::Map) && !(key.is_known() && collection.is_known()) {
         return Ok(Value::unknown(element_type(collection)));
+    }
+    // OpenTofu does not consult the type here, so a missing attribute is not an error until apply.
+    if shape == Shape::Object && !collection.is_known() {
+        return Ok(Value::dynamic());
     }
     let found = match (key.as_str(), key.as_number()) {
         (Some(name), _) => entry(collection, name).ok_or("there is no entry with that key")?,

@@ -20,8 +20,8 @@ impl<'a> Evaluator<'a> {
     ) -> Value {
         let given = self.value(condition);
         let truth = convert(&given, &Type::Bool).ok().and_then(|truth| truth.as_bool());
-        let (then, then_errors) = self.set_aside(truth != Some(true), |this| branch(this, true));
-        let (otherwise, otherwise_errors) = self.set_aside(truth != Some(false), |this| branch(this, false));
+        let (then, then_errors) = self.branch(truth != Some(true), |this| branch(this, true));
+        let (otherwise, otherwise_errors) = self.branch(truth != Some(false), |this| branch(this, false));
         let marks = given.marks() | then.marks() | otherwise.marks();
         let Some(ty) = result_type(&then, &otherwise) else {
             let hide_keys = self.context.secret || !(then.deep_marks() | otherwise.deep_marks()).is_empty();

@@ -75,7 +75,7 @@ impl<'a> Evaluator<'a> {
         if let Some(condition) = &each.condition {
             let before = self.errors.len();
             self.bound(&each.intro, Value::dynamic, Value::dynamic(), |this| {
-                condition_marks = this.clause(condition, &Type::Bool, "Invalid 'for' condition").marks();
+                condition_marks = this.clause(condition, &Type::Bool, false).marks();
             });
             if self.errors.len() > before {
                 return Value::dynamic();
@@ -98,7 +98,7 @@ impl<'a> Evaluator<'a> {
 
     fn for_element(&mut self, each: &'a ForExpr, results: &mut Results) {
         if let Some(condition) = &each.condition {
-            let include = self.clause(condition, &Type::Bool, "Invalid 'for' condition");
+            let include = self.clause(condition, &Type::Bool, results.open);
             results.marks |= include.marks();
             results.open |= !include.is_known();
             if include.as_bool() != Some(true) {
@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let Some(key_expr) = &each.key else { return results.items.push(self.value(&each.value)) };
-        let key = self.clause(key_expr, &Type::String, "Invalid object key");
+        let key = self.clause(key_expr, &Type::String, results.open);
         results.marks |= key.marks();
         let Some(name) = key.as_shared_str() else { return results.open = true };
         let values = results.entries.entry(name.clone()).or_insert_with(|| Vec::with_capacity(1));
@@ -124,14 +124,20 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The value of a key or a condition as `ty`. After an error it is unknown.
-    fn clause(&mut self, expr: &'a Expr, ty: &Type, summary: &str) -> Value {
+    /// The value of a key or a condition as `ty`; unknown if it is unsuitable. That is an error, unless an
+    /// earlier element has left the result `open`, in which case OpenTofu waits for apply to say so.
+    fn clause(&mut self, expr: &'a Expr, ty: &Type, open: bool) -> Value {
         let value = self.value(expr);
+        let is_key = *ty == Type::String;
+        let invalid = if is_key { "Invalid object key" } else { "Invalid 'for' condition" };
         match convert(&value, ty) {
-            _ if value.is_null() => self.reject(expr, summary, format!("This must be a {ty}, not null.")),
-            Ok(value) => value,
-            Err(_) if !value.is_known() && *ty == Type::String => value,
-            Err(error) => self.reject(expr, summary, format!("This is unsuitable: {error}.")),
+            Ok(value) if !value.is_null() => value,
+            _ if open || is_key && !value.is_known() => Value::dynamic().marked(value.marks()),
+            _ if value.is_null() => {
+                let summary = if is_key { invalid } else { "Condition is null" };
+                self.reject(expr, summary, format!("This must be a {ty}, not null."))
+            }
+            _ => self.reject(expr, invalid, format!("This must be a {ty}, and cannot be converted to one.")),
         }
     }
 }

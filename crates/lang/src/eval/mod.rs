@@ -52,11 +52,13 @@ pub(crate) struct Context<'a> {
     pub secret: bool,
     /// How many templates are being rendered around this point.
     pub template_depth: usize,
+    /// Set in a branch that is evaluated only for its type and marks.
+    pub unused: bool,
 }
 
 impl<'a> Context<'a> {
     fn new(scope: &'a dyn Scope) -> Self {
-        Self { scope, secret: false, template_depth: 0 }
+        Self { scope, secret: false, template_depth: 0, unused: false }
     }
 }
 
@@ -96,10 +98,9 @@ impl<'a> Evaluator<'a> {
             ExprKind::Literal(value) => value.clone(),
             ExprKind::Variable(traversal) => self.explained(expr, |this| this.variable(traversal)),
             ExprKind::BareKey(name) => self.bare_key(name),
-            ExprKind::Access(source, accessors) => self.explained(expr, |this| {
-                let source = this.value(source);
-                this.accessors(source, accessors)
-            }),
+            ExprKind::Access(source, accessors) => {
+                self.explained(expr, |this| this.access(source, accessors))
+            }
             ExprKind::Call(call) => self.explained(expr, |this| this.call(call, expr.span())),
             ExprKind::Tuple(elements) => Value::tuple(elements.iter().map(|element| self.value(element))),
             ExprKind::Object(items) => self.object(items, false),
@@ -145,6 +146,15 @@ impl<'a> Evaluator<'a> {
         let value = part(self);
         self.speculating = outer;
         (value, self.errors.drain(before..).collect())
+    }
+
+    /// [`Self::set_aside`] for a branch whose value may be `unused`.
+    fn branch(&mut self, unused: bool, part: impl FnOnce(&mut Self) -> Value) -> (Value, Vec<Diagnostic>) {
+        let outer = self.context.unused;
+        self.context.unused |= unused;
+        let outcome = self.set_aside(unused, part);
+        self.context.unused = outer;
+        outcome
     }
 
     fn variable(&mut self, traversal: &Traversal) -> Value {

@@ -46,7 +46,7 @@ impl<'a> Evaluator<'a> {
         for (op, operand) in rest {
             let decided = matches!(op, BinaryOp::Or | BinaryOp::And)
                 && left.value.as_bool() == Some(*op == BinaryOp::Or);
-            let (value, errors) = self.set_aside(decided, |this| this.value(operand));
+            let (value, errors) = self.branch(decided, |this| this.value(operand));
             let right = Operand { value, errors };
             let (value, errors) =
                 self.set_aside(false, |this| this.operate(*op, [left, right], [left_end, operand]));

@@ -66,12 +66,14 @@ impl<'a> Evaluator<'a> {
             return value;
         };
         self.reject(expr, "Invalid template interpolation value", detail);
-        value
+        if value.is_null() { Value::NULL } else { value }
     }
 
     fn repeated(&mut self, intro: &'a ForIntro, body: &'a [TemplatePart]) -> Value {
-        let Some(collection) = self.collection(intro) else { return Value::unknown(Type::String) };
-        let mut rendered = Rendered { unknown: !collection.is_known(), ..Rendered::default() };
+        let Some(collection) = self.collection(intro).filter(Value::is_known) else {
+            return Value::unknown(Type::String);
+        };
+        let mut rendered = Rendered::default();
         self.iterate(intro, &collection, |this| rendered.push(&this.template(body)));
         let result = if rendered.unknown {
             Value::unknown(Type::String)

@@ -52,8 +52,7 @@ impl Charset {
                 text.chars().map(|each| u8::try_from(each).ok().filter(|&byte| byte <= last)).collect()
             }
             Self::Utf16 { big_endian, with_mark } => {
-                let units =
-                    (with_mark && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
+                let units = with_mark.then_some(0xfeff).into_iter().chain(text.encode_utf16());
                 Some(units.flat_map(if big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect())
             }
             Self::IsoVariant(encoding) => Self::Web(encoding)
@@ -73,7 +72,9 @@ impl Charset {
                 bytes.iter().map(|&byte| (byte <= last).then_some(char::from(byte))).collect()
             }
             Self::Utf16 { with_mark: true, .. } => {
-                let (encoding, skip) = Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_16BE, 0));
+                let (encoding, skip) = Encoding::for_bom(bytes)
+                    .filter(|(_, length)| *length == 2)
+                    .unwrap_or((encoding_rs::UTF_16BE, 0));
                 Self::Web(encoding).decode(&bytes[skip..])
             }
             Self::Utf16 { big_endian: true, .. } => Self::Web(encoding_rs::UTF_16BE).decode(bytes),

@@ -34,6 +34,10 @@ impl Network {
         Self { first: self.first & 0xffff_ffff, prefix: self.prefix.saturating_sub(96), width: 32 }
     }
 
+    pub fn with_prefix(self, prefix: u32) -> Self {
+        Self { prefix, ..self }
+    }
+
     /// The highest host number.
     pub fn last_host(self) -> u128 {
         low_bits(self.width - self.prefix)

@@ -101,7 +101,7 @@ fn segment(text: &str) -> Result<Segment, GlobError> {
     if text == "**" {
         return Ok(Segment::AnyDirectories);
     }
-    if !text.contains(['*', '?', '[', '\\']) {
+    if !text.contains(['*', '?', '[']) {
         return Ok(Segment::Name(text.to_owned()));
     }
     let literal = |character: char| format!("\\x{{{:x}}}", u32::from(character));

@@ -196,6 +196,9 @@ impl<'a> Rewriter<'a> {
     }
 
     fn group(&mut self) -> Result<(), PatternError> {
+        if self.eat("?)") {
+            return Ok(());
+        }
         self.out.push('(');
         if self.rest.starts_with("?<=") || self.rest.starts_with("?<!") {
             return Err(PatternError("lookbehind is not supported"));

@@ -74,6 +74,13 @@ fn cidrnetmask(args: &Args) -> Outcome {
 
 fn cidrsubnet(args: &Args) -> Outcome {
     let network = network(args, 0)?;
+    // Negative bits shorten the prefix and keep the address.
+    if let Ok(prefix) = u32::try_from(args.integer(1)?.saturating_add(network.prefix.into()))
+        && prefix < network.prefix
+        && args.number(2)?.is_zero()
+    {
+        return Ok(network.with_prefix(prefix).to_string().into());
+    }
     let prefix = extended_prefix(args, 1, network)?;
     let subnet = u128::try_from(big_integer(args, 2)?).ok().and_then(|number| network.subnet(prefix, number));
     let subnet = subnet.ok_or_else(|| CallError::argument(2, "it does not fit in newbits bits"))?;

@@ -1,7 +1,7 @@
 //! Functions that measure, search or choose among values.
 
 use unicode_segmentation::UnicodeSegmentation;
-use windlass_value::{Bound, Refinements, Type, Value, unify};
+use windlass_value::{Bound, Refinements, Type, Value, convert, unify};
 
 use super::ResultType::Computed;
 use super::sequences::require_sequence;
@@ -55,8 +55,8 @@ fn anytrue(args: &Args) -> Outcome {
 fn coalesce(args: &Args) -> Outcome {
     let ty = unify(args.iter().map(Value::ty))
         .ok_or_else(|| CallError::new("all arguments must have the same type"))?;
-    for (at, arg) in args.iter().enumerate() {
-        let arg = args.converted(at, arg, &ty)?;
+    // As in OpenTofu, an argument that does not convert is passed over.
+    for arg in args.iter().filter_map(|arg| convert(arg, &ty).ok()) {
         if !arg.is_known() {
             return Ok(Value::unknown(ty));
         }

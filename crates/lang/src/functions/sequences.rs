@@ -4,7 +4,7 @@ use windlass_value::{Marks, Number, Refinements, Type, Value, unify};
 
 use super::ResultType::Computed;
 use super::{Args, Builtin, CallError, Outcome, any, function, list, number, string_list, type_of_first};
-use crate::shape::{Shape, element_type, has_known_length};
+use crate::shape::{Shape, element_type, has_known_length, uniform_list};
 
 const LONGEST_RANGE: usize = 1024;
 
@@ -117,9 +117,8 @@ fn concat(args: &Args) -> Outcome {
         items.extend_from_slice(args.converted(at, arg, common.as_ref().unwrap_or(&Type::Dynamic))?.items());
     }
     let joined = match common.as_ref().and_then(Type::element) {
-        Some(element) if element.has_dynamic() => {
-            args.converted(0, &Value::tuple(items), &Type::list(element.clone()))?
-        }
+        Some(element) if element.has_dynamic() && !items.is_empty() => uniform_list(items)
+            .ok_or_else(|| CallError::new("the elements of all the lists must share a type"))?,
         Some(element) => Value::list(element.clone(), items),
         None => Value::tuple(items),
     };

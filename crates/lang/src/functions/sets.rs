@@ -29,12 +29,18 @@ fn common_type(args: &Args) -> Outcome<Type> {
         |set: &Value| set.is_known() && set.items().is_empty() && element_type(set) == Type::Dynamic;
     let types: Vec<_> = args.iter().filter(|set| !says_nothing(set)).map(element_type).collect();
     let element = if types.is_empty() { Some(Type::Dynamic) } else { unify(&types) };
-    element.map(Type::set).ok_or_else(|| CallError::new("the elements of all the sets must share a type"))
+    element.map(Type::set).ok_or_else(mixed_elements)
+}
+
+fn mixed_elements() -> CallError {
+    CallError::new("the elements of all the sets must share a type")
 }
 
 fn as_common_type(args: &Args) -> Outcome<Vec<Value>> {
     let ty = common_type(args)?;
-    args.iter().enumerate().map(|(at, set)| args.converted(at, set, &ty)).collect()
+    let sets =
+        args.iter().enumerate().map(|(at, set)| args.converted(at, set, &ty)).collect::<Outcome<Vec<_>>>()?;
+    if sets.iter().all(|set| set.ty() == sets[0].ty()) { Ok(sets) } else { Err(mixed_elements()) }
 }
 
 fn setunion(args: &Args) -> Outcome {
@@ -44,10 +50,10 @@ fn setunion(args: &Args) -> Outcome {
 
 /// The elements of the first set that are in each of the others, or that are in none.
 fn filter_first(args: &Args, in_others: bool) -> Outcome {
-    let sets = as_common_type(args)?;
-    if !sets.iter().all(Value::is_wholly_known) {
+    if !args.iter().all(Value::is_wholly_known) {
         return common_type(args).map(Value::unknown);
     }
+    let sets = as_common_type(args)?;
     let kept =
         sets[0].items().iter().filter(|item| sets[1..].iter().all(|set| set.set_contains(item) == in_others));
     Ok(sets[0].rebuilt_items(kept.cloned().collect()))

@@ -42,6 +42,10 @@ fn depth_limit() -> Outcome<usize> {
 }
 
 fn render(args: &Args, source: &Arc<Source>) -> Outcome {
+    // Both branches of a conditional are evaluated, so without this no condition could end a recursion.
+    if args.context.unused && args.context.template_depth > 0 {
+        return Ok(Value::dynamic().marked(args.marks()));
+    }
     let limit = depth_limit()?;
     let runaway = || CallError {
         fault: Fault::Runaway,

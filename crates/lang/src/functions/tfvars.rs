@@ -12,16 +12,16 @@ pub fn encode_tfvars(value: &Value) -> Result<Value, CallError> {
     if !fields.iter().all(|(name, _)| is_identifier(name)) {
         return Err(CallError::argument(0, "every attribute name must be a valid variable name"));
     }
-    let mut out = String::new();
-    write_entries(&mut out, fields, 0, |_, name| name.to_owned())?;
-    Ok(Value::string(out).marked(value.deep_marks()))
+    let mut writer = Writer::default();
+    writer.entries(fields)?;
+    Ok(Value::string(writer.finish()).marked(value.deep_marks()))
 }
 
 /// The text of an expression that yields the value.
 pub fn encode_expr(value: &Value) -> Result<Value, CallError> {
-    let mut out = String::new();
-    write_value(&mut out, value, 0)?;
-    Ok(Value::string(out).marked(value.deep_marks()))
+    let mut writer = Writer::default();
+    writer.value(value)?;
+    Ok(Value::string(writer.finish()).marked(value.deep_marks()))
 }
 
 /// An object of the variables that the text of a `.tfvars` file sets.
@@ -37,64 +37,90 @@ pub fn decode_tfvars(text: &str) -> Result<Value, CallError> {
         .map_err(|errors| CallError::argument(0, errors.to_string().trim_end_matches('.')))
 }
 
-fn write_value(out: &mut String, value: &Value, depth: usize) -> Outcome<()> {
-    match value.kind() {
-        Kind::Unknown(_) => return Err(CallError::argument(0, "the value is not wholly known")),
-        Kind::Null(_) => out.push_str("null"),
-        Kind::Bool(truth) => out.push_str(&truth.to_string()),
-        Kind::Number(number) => out.push_str(&number.to_string()),
-        Kind::String(text) => out.push_str(&hcl_quote(text)),
-        Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
-            out.push('[');
-            for (at, item) in items.iter().enumerate() {
-                out.push_str(if at == 0 { "" } else { ", " });
-                write_value(out, item, depth)?;
-            }
-            out.push(']');
-        }
-        Kind::Map(fields) | Kind::Object(fields) if fields.is_empty() => out.push_str("{}"),
-        Kind::Map(fields) | Kind::Object(fields) => {
-            out.push_str("{\n");
-            // A bare `for` as the first key would start a for expression.
-            let key = |at, name: &str| {
-                if is_identifier(name) && (at, name) != (0, "for") {
-                    name.to_owned()
-                } else {
-                    hcl_quote(name)
-                }
-            };
-            write_entries(out, fields, depth + 1, key)?;
-            out.extend([&"  ".repeat(depth), "}"]);
-        }
-    }
-    Ok(())
+/// One line of output. A value's lines are laid out only once they are all known.
+#[derive(Default)]
+struct Line {
+    key: Option<String>,
+    text: String,
+    /// Brackets opened, less brackets closed.
+    opened: isize,
 }
 
-/// One entry a line. The equals signs of neighbouring one-line entries are aligned.
-fn write_entries(
-    out: &mut String,
-    entries: &[(Str, Value)],
-    depth: usize,
-    key: fn(usize, &str) -> String,
-) -> Outcome<()> {
-    let mut lines = Vec::new();
-    for (at, (name, value)) in entries.iter().enumerate() {
-        let mut text = String::new();
-        write_value(&mut text, value, depth)?;
-        lines.push((key(at, name), text));
+#[derive(Default)]
+struct Writer {
+    done: Vec<Line>,
+    current: Line,
+}
+
+impl Writer {
+    fn push(&mut self, text: &str, opened: isize) {
+        self.current.text.push_str(text);
+        self.current.opened += opened;
     }
-    for run in lines.chunk_by(|(_, a), (_, b)| !a.contains('\n') && !b.contains('\n')) {
-        let width = run.iter().map(|(key, _)| key.chars().count()).max().unwrap_or(0);
-        for (key, text) in run {
-            out.extend([
-                &"  ".repeat(depth),
-                key,
-                &" ".repeat(width - key.chars().count()),
-                " = ",
-                text,
-                "\n",
-            ]);
+
+    fn end_line(&mut self) {
+        self.done.push(std::mem::take(&mut self.current));
+    }
+
+    fn value(&mut self, value: &Value) -> Outcome<()> {
+        match value.kind() {
+            Kind::Unknown(_) => return Err(CallError::argument(0, "the value is not wholly known")),
+            Kind::Null(_) => self.push("null", 0),
+            Kind::Bool(truth) => self.push(&truth.to_string(), 0),
+            Kind::Number(number) => self.push(&number.to_string(), 0),
+            Kind::String(text) => self.push(&hcl_quote(text), 0),
+            Kind::List(items) | Kind::Set(items) | Kind::Tuple(items) => {
+                self.push("[", 1);
+                for (at, item) in items.iter().enumerate() {
+                    self.push(if at == 0 { "" } else { ", " }, 0);
+                    self.value(item)?;
+                }
+                self.push("]", -1);
+            }
+            Kind::Map(fields) | Kind::Object(fields) => {
+                self.push("{", 1);
+                if !fields.is_empty() {
+                    self.end_line();
+                }
+                self.entries(fields)?;
+                self.push("}", -1);
+            }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn entries(&mut self, entries: &[(Str, Value)]) -> Outcome<()> {
+        for (name, value) in entries {
+            self.current.key = Some(if is_identifier(name) { name.to_string() } else { hcl_quote(name) });
+            self.value(value)?;
+            self.end_line();
+        }
+        Ok(())
+    }
+
+    /// Lays the lines out as `fmt` would. A line that opens brackets, however many, indents those after it
+    /// by one step, and the equals signs of neighbouring one-line entries are aligned.
+    fn finish(mut self) -> String {
+        self.end_line();
+        let is_aligned = |line: &Line| line.key.is_some() && line.opened == 0;
+        let width = |line: &Line| line.key.as_ref().map_or(0, |key| key.chars().count());
+        let (mut out, mut steps) = (Vec::new(), Vec::new());
+        for run in self.done.chunk_by(|a, b| is_aligned(a) && is_aligned(b)) {
+            let widest = run.iter().map(width).max().unwrap_or(0);
+            for line in run {
+                let mut closed = -line.opened;
+                while closed > 0
+                    && let Some(step) = steps.pop()
+                {
+                    steps.extend((step > closed).then_some(step - closed));
+                    closed -= step;
+                }
+                let key =
+                    line.key.as_ref().map(|key| format!("{key}{} = ", " ".repeat(widest - width(line))));
+                out.push(format!("{}{}{}", "  ".repeat(steps.len()), key.unwrap_or_default(), line.text));
+                steps.extend((line.opened > 0).then_some(line.opened));
+            }
+        }
+        out.join("\n")
+    }
 }

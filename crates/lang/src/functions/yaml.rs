@@ -18,7 +18,12 @@ fn yamlencode(args: &Args) -> Outcome {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(Type::String));
     }
-    Ok(windlass_yaml::emit(&to_node(&args[0]), Layout::CTY).into())
+    // The end of the document is marked only after a plain scalar, and never after a block that keeps its
+    // trailing blank lines.
+    let root = to_node(&args[0]);
+    let layout =
+        if matches!(root.kind, Yaml::Scalar { style: Style::Plain, .. }) { Layout::CTY } else { Layout::V2 };
+    Ok(windlass_yaml::emit(&root, layout).into())
 }
 
 fn to_node(value: &Value) -> Node {
@@ -93,7 +98,11 @@ fn scalar(text: &str, style: Style, tag: Option<&str>) -> Result<Value, &'static
     const MISMATCH: &str = "the value does not fit its tag";
     let is_quoted = matches!(style, Style::SingleQuoted | Style::DoubleQuoted);
     match tag {
-        None if style != Style::Plain => Ok(text.into()),
+        None if is_quoted => Ok(text.into()),
+        // OpenTofu reads a block scalar as a plain one and turns the result back into a string.
+        None if style != Style::Plain => {
+            convert(&scalar(text, Style::Plain, None)?, &Type::String).map_err(|_| MISMATCH)
+        }
         None if matches!(text, ".nan" | ".NaN" | ".NAN") => Err("NaN is not a number that a value can hold"),
         None => Ok(keyword(text)
             .or_else(|| timestamp(text))

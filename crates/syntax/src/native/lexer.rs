@@ -222,7 +222,13 @@ impl<'a> Lexer<'a> {
             }
             [b'"', ..] if quoted => self.leave(Kind::CloseTemplate, 1),
             [b'\r' | b'\n', ..] if quoted => self.leave(Kind::BrokenQuote, 0),
-            bytes => self.emit(Kind::Text, text_length(bytes, quoted)),
+            bytes => {
+                let length = text_length(bytes, quoted);
+                // OpenTofu takes the rest of a template file literally after a carriage return that ends no line.
+                let gives_up =
+                    matches!(self.mode, Mode::Bare) && rest[..length].trim_end_matches("\r\n").contains('\r');
+                self.emit(Kind::Text, if gives_up { rest.len() } else { length });
+            }
         }
     }
 }

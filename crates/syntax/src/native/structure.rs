@@ -15,8 +15,8 @@ const MOST_ERRORS: usize = 50;
 #[derive(Default)]
 struct Errors {
     found: Diagnostics,
-    /// Recovery ran to the end of the file, so the blocks still open are not errors of their own.
-    gave_up: bool,
+    /// An error may have swallowed a closing brace, so a block left open is not an error of its own.
+    lost_track: bool,
 }
 
 impl Parser<'_> {
@@ -39,10 +39,13 @@ impl Parser<'_> {
             if let Err(error) = self.item(&mut content, errors) {
                 errors.found.push(*error);
                 self.skip_item(first);
+                let skipped = &self.tokens[first..self.next];
+                errors.lost_track |=
+                    skipped.iter().any(|token| token.kind == Kind::OpenInterpolation) || self.at(Kind::End);
                 if errors.found.len() >= MOST_ERRORS {
                     self.next = self.tokens.len() - 1;
+                    errors.lost_track = true;
                 }
-                errors.gave_up = self.at(Kind::End);
             }
         }
         content.attributes = without_repeats(content.attributes, "Attribute redefined", &mut errors.found);
@@ -53,22 +56,26 @@ impl Parser<'_> {
     /// brace that closes the enclosing block.
     fn skip_item(&mut self, first: usize) {
         let failed_at = self.next.max(first + 1);
-        let mut open = 0usize;
+        let mut awaited = Vec::new();
         self.newlines_matter = true;
         self.next = first;
         loop {
+            let past_error = self.next >= failed_at;
             match self.peek().kind {
                 Kind::End => return,
-                Kind::Newline | Kind::CloseBrace if open == 0 && self.next >= failed_at => return,
-                Kind::OpenBrace
-                | Kind::OpenBracket
-                | Kind::OpenParen
-                | Kind::OpenInterpolation
-                | Kind::OpenDirective => open += 1,
-                Kind::CloseBrace | Kind::CloseBracket | Kind::CloseParen | Kind::CloseSequence => {
-                    open = open.saturating_sub(1);
+                Kind::Newline if awaited.is_empty() && past_error => return,
+                Kind::OpenBrace => awaited.push(Kind::CloseBrace),
+                Kind::OpenBracket => awaited.push(Kind::CloseBracket),
+                Kind::OpenParen => awaited.push(Kind::CloseParen),
+                Kind::OpenInterpolation | Kind::OpenDirective => awaited.push(Kind::CloseSequence),
+                // A brace also closes whatever was left open inside it.
+                Kind::CloseBrace => {
+                    let is_own = std::iter::from_fn(|| awaited.pop()).any(|kind| kind == Kind::CloseBrace);
+                    if !is_own && past_error {
+                        return;
+                    }
                 }
-                _ => {}
+                other => drop(awaited.pop_if(|kind| *kind == other)),
             }
             self.advance();
         }
@@ -127,10 +134,10 @@ impl Parser<'_> {
             }
             _ => self.one_line_content()?,
         };
-        if !self.eat(Kind::CloseBrace) && !errors.gave_up {
+        if !self.eat(Kind::CloseBrace) && !errors.lost_track {
             let detail = "The file ends before this block's closing brace. Check the braces inside it.";
             errors.found.push(*self.error_at(open, "Unclosed configuration block", detail));
-            errors.gave_up = true;
+            errors.lost_track = true;
         }
         let body = Body::new(content, span.clone());
         Ok(Block { kind: self.name_of(kind), labels, body, kind_span: self.span_of(kind), span })

@@ -56,15 +56,15 @@ fn apply(value: &Value, to: &Type) -> Result<Value, PathError> {
             Value::unknown(resolve_dynamic(value.ty(), to))
         }
         (Kind::List(_) | Kind::Set(_) | Kind::Tuple(_), Type::List(wanted)) => {
-            let (element, items) = elements(value, wanted)?;
+            let (element, items) = elements(value, wanted, matches!(value.kind(), Kind::Tuple(_)))?;
             Value::list(element, items)
         }
         (Kind::List(_) | Kind::Set(_) | Kind::Tuple(_), Type::Set(wanted)) => {
-            let (element, items) = elements(value, wanted)?;
+            let (element, items) = elements(value, wanted, false)?;
             Value::set(element, items)
         }
         (Kind::Map(fields) | Kind::Object(fields), Type::Map(wanted)) => {
-            let (element, values) = elements(value, wanted)?;
+            let (element, values) = elements(value, wanted, !matches!(**wanted, Type::Tuple(_)))?;
             Value::map(element, fields.iter().map(|(key, _)| key.clone()).zip(values))
         }
         (Kind::Tuple(items), Type::Tuple(wanted)) if items.len() == wanted.len() => {
@@ -94,7 +94,10 @@ fn apply(value: &Value, to: &Type) -> Result<Value, PathError> {
 }
 
 /// The contents of a container converted for a collection of `wanted`, and the type they share.
-fn elements(container: &Value, wanted: &Type) -> Result<(Type, Vec<Value>), PathError> {
+///
+/// Each element fills in the constraint's open parts in its own way. Only some conversions go on to
+/// `reconcile` the results; the others need them to agree already.
+fn elements(container: &Value, wanted: &Type, reconcile: bool) -> Result<(Type, Vec<Value>), PathError> {
     let wanted = match container.ty().element() {
         Some(given) if *wanted == Type::Dynamic => given.clone(),
         Some(_) => wanted.clone(),
@@ -103,13 +106,14 @@ fn elements(container: &Value, wanted: &Type) -> Result<(Type, Vec<Value>), Path
     let each = |(step, item): (Step, &Value)| {
         apply(item, &wanted).map_err(|error| error.within(step.name().cloned().map_or(step, Step::Key)))
     };
-    let items = container.steps().map(each).collect::<Result<Vec<_>, _>>()?;
+    let mut items = container.steps().map(each).collect::<Result<Vec<_>, _>>()?;
     if items.is_empty() || !wanted.has_dynamic() {
         return Ok((wanted.without_optional(), items));
     }
-    // Each element filled in the constraint's open parts in its own way.
-    let common = unify(items.iter().map(Value::ty)).ok_or_else(mixed_elements)?;
-    let items = items.iter().map(|item| apply(item, &common)).collect::<Result<Vec<_>, _>>()?;
+    if reconcile {
+        let common = unify(items.iter().map(Value::ty)).ok_or_else(mixed_elements)?;
+        items = items.iter().map(|item| apply(item, &common)).collect::<Result<Vec<_>, _>>()?;
+    }
     let mut decided = items.iter().map(Value::ty).filter(|ty| **ty != Type::Dynamic);
     let element = decided.next().cloned().unwrap_or(Type::Dynamic);
     if decided.any(|ty| *ty != element) {

@@ -1,0 +1,1 @@
+${n}%{ if n > 0 },${templatefile("files/count.tpl", { n = n - 1 })}%{ endif }

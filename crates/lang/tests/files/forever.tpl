@@ -1,0 +1,1 @@
+${templatefile("files/forever.tpl", {})}${try(templatefile("files/forever.tpl", {}), "")}

@@ -1,0 +1,5 @@
+%{ for k, v in m ~}
+  ${k}: ${upper(v)}
+%{ endfor ~}
+
+$${done} %%{ x }
