@@ -16,6 +16,9 @@ pub trait Observer: Send + Sync {
     /// One line on what the call is doing now. It must hold no secret.
     fn progress(&self, _status: &str) {}
 
+    /// One line that a provisioner's command printed.
+    fn output(&self, _line: &str) {}
+
     /// From here on the call only waits, so it stops counting against `-parallelism`.
     fn only_waiting(&self) {}
 

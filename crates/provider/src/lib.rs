@@ -8,6 +8,7 @@ mod call;
 mod messages;
 mod problem;
 mod provider;
+mod provisioner;
 mod schema;
 
 pub use call::{Call, Observer};
@@ -17,4 +18,5 @@ pub use messages::{
 };
 pub use problem::{Problem, Problems};
 pub use provider::{Launcher, Provider};
+pub use provisioner::Provisioner;
 pub use schema::{Attribute, Block, Nested, Nesting, Schema};

@@ -8,7 +8,7 @@ use windlass_value::{Str, Value, json};
 
 use crate::{
     ApplyFailure, ApplyRequest, Call, Ephemeral, FunctionSignature, ImportKey, Object, PlanRequest, Planned,
-    Problem, Problems, Schema, StoredObject,
+    Problem, Problems, Provisioner, Schema, StoredObject,
 };
 
 /// One provider configuration for one phase.
@@ -137,4 +137,7 @@ pub trait Provider: Send + Sync {
 #[async_trait]
 pub trait Launcher: Send + Sync {
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Problems>;
+
+    /// `None` if there is no provisioner of that name.
+    fn provisioner(&self, name: &str) -> Option<Arc<dyn Provisioner>>;
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use windlass_value::{Marks, Str, Type, Value};
+use windlass_value::{Marks, Path, Step, Str, Type, Value};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Schema {
@@ -197,6 +197,20 @@ impl Block {
     /// The nested blocks or nested attributes under a name.
     pub fn nested(&self, name: &str) -> Option<&Nested> {
         self.blocks.get(name).or_else(|| self.attributes.get(name)?.nested.as_deref())
+    }
+
+    /// The attribute that a path ends at or leads into.
+    pub fn attribute_at(&self, path: &Path) -> Option<&Attribute> {
+        let (mut block, mut found, mut steps) = (self, None, path.0.iter());
+        while let Some(name) = steps.next().and_then(Step::name) {
+            found = block.attributes.get(name);
+            let Some(nested) = block.nested(name) else { break };
+            if !nested.nesting.is_single() {
+                steps.next();
+            }
+            block = &nested.block;
+        }
+        found
     }
 
     /// Whether any attribute, at any depth, passes the test.

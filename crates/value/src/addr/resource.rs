@@ -122,6 +122,19 @@ pub enum Target {
 }
 
 impl Target {
+    /// An address that is relative to a module, as seen from the root.
+    #[must_use]
+    pub fn within(&self, outer: &ModuleInstance) -> Self {
+        let join = |inner: &ModuleInstance| ModuleInstance(outer.0.iter().chain(inner.0.iter()).cloned().collect());
+        match self {
+            Self::Module(module) => Self::Module(join(module)),
+            Self::Resource(addr) => {
+                let parent = ResourceAddr { module: join(addr.module()), resource: addr.resource().clone() };
+                Self::Resource(parent.instance(addr.key.clone()))
+            }
+        }
+    }
+
     pub fn contains(&self, addr: &InstanceAddr) -> bool {
         match self {
             Self::Resource(own) => own.parent == addr.parent && (own.key.is_none() || own.key == addr.key),

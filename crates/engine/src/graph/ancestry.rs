@@ -1,0 +1,90 @@
+//! What follows from indirect dependencies.
+
+use std::rc::Rc;
+
+use windlass_config::ResourceBlock;
+use windlass_syntax::Traversal;
+use windlass_value::Str;
+use windlass_value::addr::Mode;
+
+use super::{Graph, Kind, NodeId, Referent};
+
+/// Resource nodes, sorted. A node that adds nothing to one set shares it.
+type Set = Rc<[NodeId]>;
+
+impl Graph<'_> {
+    /// `order` has every node after those it needs.
+    pub(super) fn trace_ancestry(&mut self, order: &[NodeId]) {
+        let mut ancestors = vec![Set::default(); self.nodes.len()];
+        for &id in order {
+            ancestors[id] = self.merge_ancestors(id, &ancestors);
+        }
+        // Destroying last only works if everything that the resource depends on does the same.
+        let declared =
+            self.resources().filter(|(_, resource)| resource.create_before_destroy).map(|(id, _)| id);
+        let destroys_last = self.dag.closure(declared, |_| true);
+        let names: Vec<Str> = (0..self.nodes.len())
+            .map(|id| self.resource(id).map(|it| it.addr.to_string().into()).unwrap_or_default())
+            .collect();
+
+        for id in 0..self.nodes.len() {
+            let Some(block) = self.resource(id).and_then(|resource| resource.block) else { continue };
+            let is_managed = block.addr.mode == Mode::Managed;
+            let read_after = if is_managed { Vec::new() } else { self.read_after(id, block, &ancestors) };
+            let mut dependencies: Vec<_> =
+                ancestors[id].iter().filter(|_| is_managed).map(|id| names[*id].clone()).collect();
+            dependencies.sort();
+            if let Kind::Resource(resource) = &mut self.nodes[id].kind {
+                resource.create_before_destroy = destroys_last[id] && is_managed;
+                (resource.dependencies, resource.read_after) = (dependencies.into(), read_after);
+            }
+        }
+    }
+
+    fn merge_ancestors(&self, id: NodeId, ancestors: &[Set]) -> Set {
+        let needs = self.dag.waits_of(id);
+        let direct = needs.iter().copied().filter(|need| self.resource(*need).is_some());
+        let mut merged: Vec<_> =
+            needs.iter().flat_map(|need| ancestors[*need].iter().copied()).chain(direct).collect();
+        merged.sort();
+        merged.dedup();
+        let same = needs.iter().map(|need| &ancestors[*need]).find(|set| set.len() == merged.len());
+        same.cloned().unwrap_or_else(|| merged.into())
+    }
+
+    /// Reading waits for what the block names itself and for what `depends_on` covers, but not for
+    /// what it only reaches through other values, unless it has conditions.
+    fn read_after(&self, id: NodeId, block: &ResourceBlock, ancestors: &[Set]) -> Vec<NodeId> {
+        let module = self.nodes[id].module;
+        let mut found: Vec<_> = self.dag.waits_of(id).to_vec();
+        if block.lifecycle.has_conditions() {
+            found.extend(ancestors[id].iter());
+        }
+        let own = block
+            .depends_on
+            .iter()
+            .filter_map(|it| self.node_named(module, it))
+            .filter(|it| self.resource(*it).is_none());
+        let calls = self.config.ancestors(module).filter_map(|id| self.config.modules[id].caller.as_ref());
+        let of_calls = calls
+            .flat_map(|(caller, call)| call.depends_on.iter().filter_map(|it| self.node_named(*caller, it)));
+        for named in own.chain(of_calls) {
+            found.extend(ancestors[named].iter().chain([&named]));
+        }
+        found.retain(|id| self.is_mode(*id, Mode::Managed));
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn node_named(&self, module: usize, traversal: &Traversal) -> Option<NodeId> {
+        match self.resolve(module, traversal).ok()?.0 {
+            Referent::Variable { checked: id, .. } | Referent::Local(id) | Referent::Resource(id, _) => {
+                Some(id)
+            }
+            Referent::Module(_, Some((_, output))) => Some(output),
+            Referent::Module(child, None) => self.names[child].bounds.map(|(_, close)| close),
+            _ => None,
+        }
+    }
+}

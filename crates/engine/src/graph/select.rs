@@ -1,0 +1,106 @@
+//! The part of the graph that `-target` and `-exclude` leave.
+
+use std::collections::HashMap;
+
+use windlass_config::Config;
+use windlass_state::State;
+use windlass_value::addr::{InstanceAddr, Mode, Target};
+
+use super::{Graph, Kind, NodeId};
+use crate::dag::Dag;
+use crate::{PlanMode, PlanOptions};
+
+pub struct Selection<'a> {
+    options: &'a PlanOptions,
+    /// Nodes that are evaluated.
+    visited: Vec<bool>,
+    /// Resources whose objects may change. The others are visited only for their values.
+    changeable: Vec<bool>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(graph: &Graph<'_>, options: &'a PlanOptions, state: &State) -> Self {
+        let count = graph.nodes.len();
+        if !options.is_partial() {
+            return Self { options, visited: vec![true; count], changeable: vec![true; count] };
+        }
+        let named = |targets: &'a [Target]| {
+            graph
+                .resources()
+                .filter(move |(_, it)| targets.iter().any(|target| target.touches(&it.addr)))
+                .map(|(id, _)| id)
+        };
+        // A resource must be made after what it depends on, and destroyed after what depends on it.
+        let prerequisites = if options.mode == PlanMode::Destroy {
+            stored_dependants(graph, state)
+        } else {
+            graph.dag.clone()
+        };
+        let changeable = if options.targets.is_empty() {
+            let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
+            let is_keyed = |target: &Target| target.to_string().contains('[');
+            for id in named(&options.excludes) {
+                let mut matching = options
+                    .excludes
+                    .iter()
+                    .filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
+                excluded[id] = !matching.all(is_keyed);
+            }
+            excluded.iter().map(|excluded| !excluded).collect()
+        } else {
+            prerequisites.closure(named(&options.targets), |_| true)
+        };
+        let resources = graph.resources().map(|(id, _)| id).filter(|id| changeable[*id]);
+        let outputs = graph.names[Config::ROOT].outputs.values().copied().filter(|id| {
+            let behind = graph.dag.closure([*id], |_| true);
+            let mut needed = graph.resources().filter(|(id, _)| behind[*id]).peekable();
+            (needed.peek().is_some() || options.targets.is_empty()) && needed.all(|(id, _)| changeable[id])
+        });
+        let variables = graph.names[Config::ROOT]
+            .members
+            .iter()
+            .copied()
+            .filter(|id| matches!(graph.nodes[*id].kind, Kind::Variable(_)));
+        let visited = graph.dag.closure(resources.chain(outputs).chain(variables), |_| true);
+        Self { options, visited, changeable }
+    }
+
+    pub fn visits(&self, id: NodeId) -> bool {
+        self.visited[id]
+    }
+
+    /// Whether the plan may change an instance of the node.
+    pub fn may_change(&self, id: NodeId, addr: &InstanceAddr) -> bool {
+        let PlanOptions { targets, excludes, .. } = self.options;
+        let mut own_targets = targets.iter().filter(|target| target.touches(&addr.parent.block())).peekable();
+        self.changeable[id]
+            && (own_targets.peek().is_none() || own_targets.any(|target| target.contains(addr)))
+            && !excludes.iter().any(|target| target.contains(addr))
+    }
+}
+
+/// A graph in which each resource waits for those that state says depend on it.
+fn stored_dependants(graph: &Graph<'_>, state: &State) -> Dag {
+    let mut dag = Dag::with_nodes(graph.nodes.len());
+    let by_name = graph.resources_by_name();
+    for (addr, resource) in state.resources().iter().filter(|(addr, _)| addr.resource.mode == Mode::Managed) {
+        let Some(id) = graph.resource_node(&addr.block(), &resource.provider) else { continue };
+        let stored = resource
+            .instances
+            .values()
+            .flat_map(|it| it.objects())
+            .flat_map(|(_, it)| it.dependencies.iter());
+        let declared = graph.resource(id).into_iter().flat_map(|node| node.dependencies.iter());
+        for dependency in stored.chain(declared).filter_map(|name| by_name.get(&**name).copied()).flatten() {
+            dag.wait(*dependency, id);
+        }
+    }
+    dag
+}
+
+impl Graph<'_> {
+    /// Resource nodes by their address as state spells it in dependencies.
+    pub fn resources_by_name(&self) -> HashMap<String, &[NodeId]> {
+        self.resource_nodes.iter().map(|(addr, ids)| (addr.to_string(), &ids[..])).collect()
+    }
+}

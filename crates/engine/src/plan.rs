@@ -1,0 +1,176 @@
+//! A plan: what would change, and everything that apply needs besides the configuration.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use windlass_provider::{ObjectChange, Schema};
+use windlass_state::{CheckResult, State};
+use windlass_value::addr::{
+    InstanceAddr, InstanceKey, ModuleInstance, ProviderConfigAddr, ProviderSource, Resource, Target,
+};
+use windlass_value::{Path, Str, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PlanMode {
+    #[default]
+    Normal,
+    Destroy,
+    RefreshOnly,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PlanOptions {
+    pub mode: PlanMode,
+    pub skip_refresh: bool,
+    pub targets: Vec<Target>,
+    pub excludes: Vec<Target>,
+    pub replace: Vec<InstanceAddr>,
+}
+
+impl PlanOptions {
+    /// Whether part of the configuration is left out.
+    pub fn is_partial(&self) -> bool {
+        !self.targets.is_empty() || !self.excludes.is_empty()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub options: PlanOptions,
+    /// The result of `plantimestamp`.
+    pub timestamp: String,
+    /// The root module's variables, apart from ephemeral ones.
+    pub variables: BTreeMap<Str, Value>,
+    /// In order of address, with no-ops.
+    pub changes: Vec<Change>,
+    /// What refreshing found to have changed since the state was written.
+    pub drift: Vec<Change>,
+    pub outputs: Vec<OutputChange>,
+    /// The state after moves, imports and refreshing. Apply starts from it.
+    pub prior_state: State,
+    /// The value of each instance that has no entry in `changes`, such as a data source that was read.
+    pub values: Vec<(InstanceAddr, Value)>,
+    /// Every module instance, the root among them.
+    pub modules: Vec<ModuleInstance>,
+    pub checks: Vec<CheckResult>,
+    pub schemas: Schemas,
+}
+
+impl Plan {
+    /// Whether there is anything to approve.
+    pub fn has_changes(&self) -> bool {
+        self.changes.iter().any(Change::is_visible)
+            || self.outputs.iter().any(|output| output.action != Action::NoOp)
+            || (self.options.mode == PlanMode::RefreshOnly && !self.drift.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    NoOp,
+    Create,
+    /// A data source that is read during apply.
+    Read,
+    Update,
+    DeleteThenCreate,
+    CreateThenDelete,
+    Delete,
+    /// Removed from state and left to exist.
+    Forget,
+}
+
+impl Action {
+    pub fn is_replace(self) -> bool {
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    pub fn creates(self) -> bool {
+        self == Self::Create || self.is_replace()
+    }
+
+    pub fn deletes(self) -> bool {
+        self == Self::Delete || self.is_replace()
+    }
+}
+
+/// Serialised under the names that `show -json` uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    ReplaceBecauseTainted,
+    ReplaceBecauseCannotUpdate,
+    ReplaceByRequest,
+    ReplaceByTriggers,
+    DeleteBecauseNoResourceConfig,
+    DeleteBecauseNoModule,
+    DeleteBecauseWrongRepetition,
+    DeleteBecauseCountIndex,
+    DeleteBecauseEachKey,
+    DeleteBecauseEnabledFalse,
+    DeleteBecauseNoMoveTarget,
+    ReadBecauseConfigUnknown,
+    ReadBecauseDependencyPending,
+    ReadBecauseCheckNested,
+}
+
+/// What happens to one object. `before` and `after` carry their sensitive marks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Change {
+    pub addr: InstanceAddr,
+    pub deposed: Option<Str>,
+    pub moved_from: Option<InstanceAddr>,
+    /// The id that the object is imported by.
+    pub importing: Option<Str>,
+    pub provider: ProviderConfigAddr,
+    pub provider_key: InstanceKey,
+    pub action: Action,
+    pub reason: Option<Reason>,
+    pub before: Value,
+    pub after: Value,
+    /// The attributes that force a replacement.
+    pub replace_paths: Vec<Path>,
+    /// What the change does to the things that the resource manages.
+    pub object_changes: Vec<ObjectChange>,
+    /// Parts of `before` and `after` to hide on display, though they are not sensitive.
+    pub masked: Vec<Path>,
+    pub(crate) pinned: Option<String>,
+    /// The provider's private bytes for a destroy.
+    pub(crate) private: Vec<u8>,
+}
+
+impl Change {
+    /// Whether a plan shows it.
+    pub fn is_visible(&self) -> bool {
+        self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()
+    }
+}
+
+/// A change to a root output. The values have no marks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutputChange {
+    pub name: Str,
+    pub action: Action,
+    pub before: Value,
+    pub after: Value,
+    /// Whether it is sensitive before or after.
+    pub sensitive: bool,
+}
+
+/// The schemas of the resource types that a configuration or state uses.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Schemas(BTreeMap<ProviderSource, BTreeMap<String, Arc<Schema>>>);
+
+impl Schemas {
+    fn key(resource: &Resource) -> String {
+        format!("{} {}", resource.mode.keyword(), resource.type_name)
+    }
+
+    pub fn get(&self, provider: &ProviderSource, resource: &Resource) -> Option<&Arc<Schema>> {
+        self.0.get(provider)?.get(&Self::key(resource))
+    }
+
+    pub fn insert(&mut self, provider: &ProviderSource, resource: &Resource, schema: Arc<Schema>) {
+        self.0.entry(provider.clone()).or_default().insert(Self::key(resource), schema);
+    }
+}

@@ -1,0 +1,64 @@
+//! Reading a data source during plan, or putting that off until apply.
+
+use windlass_state::Stored;
+use windlass_value::Value;
+
+use super::Planner;
+use super::resource::Job;
+use crate::contract::unknown_result;
+use crate::walk::{FrameScope, Subject};
+use crate::{Action, Change, Outcome, PlanMode, Reason};
+
+impl Planner<'_> {
+    pub(super) async fn plan_data(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
+        let Some(block) = job.node.block else { return Ok(Value::dynamic()) };
+        scope.check(Subject::Before(&job.addr), &block.lifecycle.preconditions)?;
+        let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
+        let config = errand.configuration(&scope).await?;
+        let reason = match () {
+            () if !config.is_wholly_known() => Some(Reason::ReadBecauseConfigUnknown),
+            () if self.has_pending_dependency(job) => Some(Reason::ReadBecauseDependencyPending),
+            () => None,
+        };
+        let read =
+            if reason.is_none() { self.walk.softened(job.node, errand.read(&config).await)? } else { None };
+        self.keep(job, read.as_ref().map(|live| errand.store(live, &Stored::default())).transpose()?);
+        let expected = || {
+            errand.live(
+                unknown_result(&job.node.schema.block, &config.unmarked_deep()).into(),
+                &config.path_marks(),
+            )
+        };
+        let value = read.unwrap_or_else(expected).value;
+
+        // A check looks at the world as apply leaves it, so its data source is read again then.
+        match reason.or(block.check.as_ref().map(|_| Reason::ReadBecauseCheckNested)) {
+            reason @ Some(_) if self.options.mode == PlanMode::Normal => {
+                self.decide(
+                    job,
+                    Change {
+                        reason,
+                        ..self.change(job, &errand, Action::Read, (&errand.absent().value, &value))
+                    },
+                )?;
+            }
+            _ => drop(self.unchanged(job, value.clone())),
+        }
+        scope.with_self(&value).check(Subject::After(&job.addr), &block.lifecycle.postconditions)?;
+        Ok(value)
+    }
+
+    /// Whether something that a read must come after is going to change.
+    pub(super) fn has_pending_dependency(&self, job: &Job<'_>) -> bool {
+        let found = self.found.borrow();
+        self.options.mode == PlanMode::Normal
+            && job.node.read_after.iter().any(|id| {
+                let is_sibling =
+                    self.walk.graph.resource(*id).is_some_and(|it| it.addr.module == job.node.addr.module);
+                found
+                    .changed_in
+                    .get(id)
+                    .is_some_and(|modules| !is_sibling || modules.contains(job.addr.module()))
+            })
+    }
+}

@@ -1,0 +1,204 @@
+//! Planning a declared instance of a managed resource.
+
+use std::sync::Arc;
+
+use windlass_config::{Segment, address_segments};
+use windlass_state::Stored;
+use windlass_syntax::{Diagnostic, Expr};
+use windlass_value::addr::{InstanceKey, Target};
+use windlass_value::{Path, Step, Value};
+
+use super::Planner;
+use super::resource::Job;
+use crate::walk::{Errand, FrameScope, Live, Request, Subject};
+use crate::{Action, Change, Outcome, PlanMode, Reason};
+
+impl Planner<'_> {
+    /// Gives the value that the instance has for the rest of the plan.
+    pub(super) async fn plan_managed(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
+        let unknown = || Value::unknown(job.node.schema.block.ty().clone());
+        let may_change = self.selection.may_change(job.id, &job.addr);
+        if may_change && self.options.mode == PlanMode::Normal {
+            return self.plan_change(job, scope).await;
+        }
+        let Some(stored) = job.stored else { return Ok(self.unchanged(job, unknown())) };
+        let mut errand = self.errand(job, stored.provider_key.clone()).await?;
+        let prior =
+            if may_change { self.prior(job, &mut errand).await? } else { errand.load(stored, None).await? };
+        if !prior.exists() {
+            return Ok(self.unchanged(job, unknown()));
+        }
+        if let Some(lifecycle) = job.node.block.map(|block| &block.lifecycle).filter(|_| may_change) {
+            scope.check(Subject::Before(&job.addr), &lifecycle.preconditions)?;
+            scope.with_self(&prior.value).check(Subject::After(&job.addr), &lifecycle.postconditions)?;
+        }
+        if may_change && self.options.mode == PlanMode::Destroy {
+            self.plan_removal(job, &errand, &prior, None).await?;
+        }
+        Ok(self.unchanged(job, prior.value))
+    }
+
+    /// Reads and refreshes the stored object, and keeps the result for apply.
+    pub(super) async fn prior(&self, job: &Job<'_>, errand: &mut Errand<'_>) -> Outcome<Live> {
+        let Some(stored) = job.stored else { return Ok(errand.absent()) };
+        let old_type = self.moves.old_type(&job.addr);
+        let loaded = errand.load(stored, old_type).await?;
+        let current = if self.options.skip_refresh || !loaded.exists() {
+            loaded.clone()
+        } else {
+            errand.refresh(&loaded).await?
+        };
+
+        let has_drifted = current.object.value != loaded.object.value;
+        let shows_move = self.options.mode == PlanMode::RefreshOnly && self.moves.origin(&job.addr).is_some();
+        if job.deposed.is_none() && (has_drifted || shows_move) {
+            let action = if has_drifted {
+                if current.exists() { Action::Update } else { Action::Delete }
+            } else {
+                Action::NoOp
+            };
+            let drift = self.change(job, errand, action, (&loaded.value, &current.value));
+            self.found.borrow_mut().drift.push(drift);
+        }
+        let is_as_stored = !has_drifted
+            && old_type.is_none()
+            && stored.schema_version == job.node.schema.version
+            && (&stored.private, &stored.identity, &stored.provider_key)
+                == (&current.object.private, &current.object.identity, &errand.provider_key);
+        let object = match current.exists() {
+            true if is_as_stored => Some(stored.clone()),
+            true => Some(errand.store(&current, stored)?),
+            false => None,
+        };
+        self.keep(job, object.map(|object| self.with_lifecycle(job, object, false)));
+        Ok(current)
+    }
+
+    /// Brings what state says of ordering up to date. Until the object is as configured, it may
+    /// still depend on what it used to.
+    fn with_lifecycle(&self, job: &Job<'_>, stored: Arc<Stored>, is_as_configured: bool) -> Arc<Stored> {
+        let (wanted, create_before_destroy) = (&job.node.dependencies, job.node.create_before_destroy);
+        let is_current =
+            (&stored.dependencies, stored.create_before_destroy) == (wanted, create_before_destroy);
+        if is_current || job.node.block.is_none() || job.deposed.is_some() {
+            return stored;
+        }
+        let mut dependencies = wanted.to_vec();
+        if !is_as_configured {
+            dependencies.extend(stored.dependencies.iter().cloned());
+            dependencies.sort();
+            dependencies.dedup();
+        }
+        let dependencies =
+            if dependencies.len() == wanted.len() { wanted.clone() } else { dependencies.into() };
+        Arc::new(Stored { dependencies, create_before_destroy, ..Arc::unwrap_or_clone(stored) })
+    }
+
+    async fn plan_change(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
+        let Some(lifecycle) = job.node.block.map(|block| &block.lifecycle) else {
+            return Ok(Value::dynamic());
+        };
+        let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
+        let (prior, importing) = match self.take_import(job) {
+            Some(id) => (self.import(job, &mut errand, &id).await?, Some(id)),
+            None => (self.prior(job, &mut errand).await?, None),
+        };
+        scope.check(Subject::Before(&job.addr), &lifecycle.preconditions)?;
+        let config = errand.configuration(&scope).await?;
+
+        let is_tainted = prior.exists() && job.stored.is_some_and(|stored| stored.tainted);
+        let mut forced = self.options.replace.contains(&job.addr).then_some(Reason::ReplaceByRequest);
+        for trigger in &lifecycle.replace_triggered_by {
+            forced =
+                if self.is_triggered(trigger, &scope)? { Some(Reason::ReplaceByTriggers) } else { forced };
+        }
+        let basis = if is_tainted { errand.absent() } else { prior.clone() };
+        let proposal = errand
+            .propose(Request {
+                prior: &basis,
+                config: &config,
+                force_replace: forced.is_some(),
+                pinned: None,
+            })
+            .await?;
+        let (action, reason) = if is_tainted || proposal.action.is_replace() {
+            let reason = if is_tainted {
+                Reason::ReplaceBecauseTainted
+            } else {
+                forced.unwrap_or(Reason::ReplaceBecauseCannotUpdate)
+            };
+            (
+                if job.node.create_before_destroy {
+                    Action::CreateThenDelete
+                } else {
+                    Action::DeleteThenCreate
+                },
+                Some(reason),
+            )
+        } else {
+            (proposal.action, None)
+        };
+        if action == Action::NoOp {
+            let kept = self
+                .found
+                .borrow()
+                .refreshed
+                .instance(&job.addr)
+                .and_then(|instance| instance.current.clone());
+            self.keep(job, kept.map(|kept| self.with_lifecycle(job, kept, true)));
+        }
+        let after = proposal.after.value;
+        self.decide(
+            job,
+            Change {
+                importing,
+                reason,
+                replace_paths: proposal.replace_paths,
+                object_changes: proposal.planned.object_changes,
+                masked: proposal.planned.masked,
+                pinned: proposal.planned.pinned,
+                private: if action.is_replace() { prior.object.private } else { Vec::new() },
+                ..self.change(job, &errand, action, (&prior.value, &after))
+            },
+        )?;
+        scope.with_self(&after).check(Subject::After(&job.addr), &lifecycle.postconditions)?;
+        Ok(after)
+    }
+
+    /// Whether what an entry of `replace_triggered_by` names is planned to change.
+    fn is_triggered(&self, trigger: &Expr, scope: &FrameScope<'_>) -> Outcome<bool> {
+        let invalid = |detail: String| {
+            Diagnostic::error("Invalid replace_triggered_by expression", detail).at(trigger.span())
+        };
+        let key_of = |key: &Expr| InstanceKey::from_value(&scope.evaluate(key).ok()?);
+        let segments = address_segments(trigger).unwrap_or_default();
+        let length =
+            if segments.first().is_some_and(|it| matches!(&*it.name, "data" | "resource")) { 3 } else { 2 };
+        let (resource, attributes) = segments.split_at(length.min(segments.len()));
+        let Some(Target::Resource(addr)) =
+            Segment::target(resource, key_of).map(|it| it.within(&scope.frame.addr))
+        else {
+            return Err(invalid("Name one resource or one of its attributes.".into()).into());
+        };
+        let found = self.found.borrow();
+        if attributes.is_empty() && addr.key.is_none() {
+            return Ok(found.updated.contains(&addr.parent));
+        }
+        let change = found
+            .changes
+            .get(&(addr.clone(), None))
+            .ok_or_else(|| invalid(format!("The plan has no instance {addr}.")))?;
+        let steps = attributes.iter().flat_map(|segment| {
+            let index = segment.key.as_ref().and_then(key_of).map(|key| match key {
+                InstanceKey::Name(name) => Step::Key(name),
+                InstanceKey::Index(index) => Step::Index(index),
+                InstanceKey::None => Step::Index(usize::MAX),
+            });
+            [Step::Attr(segment.name.clone())].into_iter().chain(index)
+        });
+        let path = Path(steps.collect());
+        let part = |of: &Value| path.get(of).map(Value::unmarked_deep);
+        let is_updated = change.action == Action::Update || change.action.is_replace();
+        Ok(is_updated && (path.0.is_empty() || part(&change.before) != part(&change.after)))
+    }
+}

@@ -1,0 +1,299 @@
+//! `moved` blocks, and the moves implied by adding or removing `count`.
+
+use std::collections::{BTreeMap, HashMap};
+
+use windlass_config::{Config, ModuleNode, Moved, Repetition};
+use windlass_state::State;
+use windlass_syntax::{Diagnostic, Diagnostics};
+use windlass_value::addr::{
+    InstanceAddr, InstanceKey, ModuleInstance, ModuleStep, ProviderSource, ResourceAddr, Target,
+};
+
+use super::Planner;
+use crate::dag::Dag;
+use crate::walk::FrameScope;
+use crate::{Outcome, PlanMode, all_of};
+
+/// For each instance that moved: where it was, and which provider it had there.
+#[derive(Default)]
+pub(super) struct Moves(BTreeMap<InstanceAddr, (InstanceAddr, ProviderSource)>);
+
+/// A `moved` block, which applies in every instance of its module.
+struct Statement<'c> {
+    node: &'c ModuleNode,
+    moved: &'c Moved,
+}
+
+fn last_key(target: &Target) -> &InstanceKey {
+    match target {
+        Target::Resource(addr) => &addr.key,
+        Target::Module(module) => module.0.last().map_or(&InstanceKey::None, |step| &step.key),
+    }
+}
+
+fn with_module(addr: &InstanceAddr, steps: impl IntoIterator<Item = ModuleStep>) -> InstanceAddr {
+    ResourceAddr { module: ModuleInstance(steps.into_iter().collect()), resource: addr.resource().clone() }
+        .instance(addr.key.clone())
+}
+
+impl Statement<'_> {
+    /// With no key on either side, it moves a block with all its instances.
+    fn is_whole(&self) -> bool {
+        last_key(&self.moved.from).is_none() && last_key(&self.moved.to).is_none()
+    }
+
+    /// Both ends, in the instance of the statement's module that `module` is or lies in.
+    fn ends_around(&self, module: &ModuleInstance) -> Option<(Target, Target)> {
+        let own = &self.node.path.0;
+        let is_inside = module.0.iter().map(|step| &step.name).take(own.len()).eq(own.iter());
+        let base = is_inside.then(|| module.ancestor(own.len()))?;
+        Some((self.moved.from.within(&base), self.moved.to.within(&base)))
+    }
+
+    fn selects(&self, end: &Target, addr: &InstanceAddr) -> bool {
+        let key = match end {
+            Target::Resource(_) => Some(&addr.key),
+            Target::Module(module) => {
+                addr.module().0.get(module.0.len().saturating_sub(1)).map(|step| &step.key)
+            }
+        };
+        end.contains(addr) && (self.is_whole() || key == Some(last_key(end)))
+    }
+
+    /// Where the statement sends an instance, and the end that has to be free for that.
+    fn destination(&self, addr: &InstanceAddr) -> Option<(InstanceAddr, Target)> {
+        let (from, to) = self.ends_around(addr.module()).filter(|(from, _)| self.selects(from, addr))?;
+        let moved = match (&from, &to) {
+            (_, Target::Resource(to)) if self.is_whole() => to.parent.instance(addr.key.clone()),
+            (_, Target::Resource(to)) => to.clone(),
+            (Target::Module(from), Target::Module(to)) => {
+                let (outer, inner) = addr.module().0.split_at(from.0.len());
+                let mut steps = to.0.to_vec();
+                if let Some((last, old)) = steps.last_mut().zip(outer.last()).filter(|_| self.is_whole()) {
+                    last.key = old.key.clone();
+                }
+                with_module(addr, steps.into_iter().chain(inner.iter().cloned()))
+            }
+            _ => return None,
+        };
+        Some((moved, to))
+    }
+
+    /// Whether this has to run after `other`: it moves on what that brings, or that works inside what this moves.
+    fn follows(&self, other: &Self) -> bool {
+        let end = |it: &Self, end: &Target| end.within(&it.node.path.unkeyed());
+        let (from, to) = (end(self, &self.moved.from), end(self, &self.moved.to));
+        let (other_from, other_to) = (end(other, &other.moved.from), end(other, &other.moved.to));
+        let lies_in = |inner: &Target, outer: &Target| match (inner, outer) {
+            (Target::Resource(inner), Target::Module(_)) => outer.touches(&inner.parent.block()),
+            (Target::Module(inner), Target::Module(outer)) => {
+                inner.0.len() > outer.0.len() && inner.path().0.starts_with(&outer.path().0)
+            }
+            _ => false,
+        };
+        let is_same_block = match (&from, &other_to) {
+            (Target::Resource(a), Target::Resource(b)) => a.parent == b.parent,
+            (Target::Module(a), Target::Module(b)) => a.path() == b.path(),
+            _ => false,
+        };
+        let chains = is_same_block && (self.is_whole() || other.is_whole() || from == other_to);
+        let only_rekeys = |a: &Target, b: &Target| matches!((a, b), (Target::Module(a), Target::Module(b)) if a.path() == b.path());
+        chains
+            || (lies_in(&from, &other_to) && !only_rekeys(&other_from, &other_to))
+            || (lies_in(&other_to, &from) && !lies_in(&other_from, &to))
+    }
+}
+
+fn statements(config: &Config) -> Vec<Statement<'_>> {
+    config
+        .modules
+        .iter()
+        .flat_map(|node| node.module.moved.iter().map(move |moved| Statement { node, moved }))
+        .collect()
+}
+
+/// The statements in the order they run, after refusing those that contradict each other.
+fn ordered<'s, 'c>(statements: &'s [Statement<'c>]) -> Result<Vec<&'s Statement<'c>>, Diagnostic> {
+    let (mut dag, mut sources, mut destinations) = (Dag::default(), HashMap::new(), HashMap::new());
+    for (at, statement) in statements.iter().enumerate() {
+        let (Moved { from, to, span }, base) = (statement.moved, statement.node.path.unkeyed());
+        if from == to {
+            return Err(Diagnostic::error(
+                "Redundant move statement",
+                "from and to are the same. Remove this block.",
+            )
+            .at(span));
+        }
+        let (from, to) =
+            ((from.within(&base), statement.is_whole()), (to.within(&base), statement.is_whole()));
+        let others = [
+            sources.insert(from.clone(), to.clone()).filter(|it| *it != to),
+            destinations.insert(to, from.clone()).filter(|it| *it != from),
+        ];
+        if let Some((other, _)) = others.into_iter().flatten().next() {
+            let detail = format!(
+                "Another moved block pairs one of these addresses with {other}. Keep only one of the two."
+            );
+            return Err(Diagnostic::error("Ambiguous move statements", detail).at(span));
+        }
+        dag.add();
+        let earlier = statements
+            .iter()
+            .enumerate()
+            .filter(|(other_at, other)| *other_at != at && statement.follows(other));
+        earlier.for_each(|(other_at, _)| dag.wait(at, other_at));
+    }
+    let in_cycle = |cycle: Vec<usize>| {
+        let places: Vec<_> = cycle.iter().map(|at| statements[*at].moved.span.to_string()).collect();
+        let detail = format!("These moves lead back to where they start: {}.", places.join(", "));
+        Diagnostic::error("Cyclic dependency in move statements", detail)
+    };
+    Ok(dag.sorted().map_err(in_cycle)?.into_iter().map(|at| &statements[at]).collect())
+}
+
+/// The key that an instance gets when `count` comes or goes.
+fn implied_key(key: &InstanceKey, repetition: &Repetition) -> Option<InstanceKey> {
+    match (key, repetition) {
+        (InstanceKey::None, Repetition::Count(_)) => Some(InstanceKey::Index(0)),
+        (InstanceKey::Index(0), Repetition::Single | Repetition::Enabled(_)) => Some(InstanceKey::None),
+        _ => None,
+    }
+}
+
+fn implied_destination(
+    config: &Config,
+    statements: &[Statement<'_>],
+    addr: &InstanceAddr,
+) -> Option<InstanceAddr> {
+    let is_mentioned = |test: &dyn Fn(&Target) -> bool| {
+        statements
+            .iter()
+            .filter_map(|it| it.ends_around(addr.module()))
+            .any(|(from, to)| test(&from) || test(&to))
+    };
+    let (mut id, mut steps) = (Config::ROOT, addr.module().0.to_vec());
+    for (depth, step) in steps.iter_mut().enumerate() {
+        let repetition = &config.modules[id].module.calls.get(&step.name)?.repetition;
+        id = *config.modules[id].children.get(&step.name)?;
+        let names_call = |end: &Target| matches!(end, Target::Module(it) if it.path() == addr.module().ancestor(depth + 1).path());
+        step.key = implied_key(&step.key, repetition)
+            .filter(|_| !is_mentioned(&names_call))
+            .unwrap_or(step.key.clone());
+    }
+    let names_resource = |end: &Target| matches!(end, Target::Resource(it) if it.parent == addr.parent);
+    let block = config.modules[id].module.resources.get(addr.resource());
+    let key = block
+        .and_then(|it| implied_key(&addr.key, &it.repetition))
+        .filter(|_| !is_mentioned(&names_resource));
+    let moved = InstanceAddr { key: key.unwrap_or(addr.key.clone()), ..with_module(addr, steps) };
+    (moved != *addr).then_some(moved)
+}
+
+impl Moves {
+    /// Moves the objects in `state`. One whose destination is taken stays, with a warning.
+    pub fn apply(config: &Config, state: &mut State, diagnostics: &mut Diagnostics) -> Self {
+        let (mut moves, statements) = (Self::default(), statements(config));
+        let mut blocked = Vec::new();
+        let implied = state
+            .instances()
+            .filter_map(|(from, _)| Some((implied_destination(config, &statements, &from)?, from)));
+        for (to, from) in implied.collect::<Vec<_>>() {
+            if state.instance(&to).is_some() {
+                blocked.push((from, to))
+            } else {
+                moves.carry_out(state, &from, to)
+            }
+        }
+        for statement in diagnostics.ok(ordered(&statements)).unwrap_or_default() {
+            let mut is_taken = HashMap::new();
+            let mut chosen = Vec::new();
+            for (from, _) in state.instances() {
+                let Some((to, end)) = statement.destination(&from) else { continue };
+                let occupied =
+                    |end: &Target| state.instances().any(|(addr, _)| statement.selects(end, &addr));
+                if *is_taken.entry(end).or_insert_with_key(occupied) {
+                    blocked.push((from, to))
+                } else {
+                    chosen.push((from, to))
+                }
+            }
+            chosen.into_iter().for_each(|(from, to)| moves.carry_out(state, &from, to));
+        }
+        for (from, to) in blocked {
+            let detail = format!(
+                "{from} cannot move to {to}, where there is something already. It is treated as no longer declared."
+            );
+            diagnostics.push(Diagnostic::warning("Unresolved resource instance address changes", detail));
+        }
+        moves
+    }
+
+    fn carry_out(&mut self, state: &mut State, from: &InstanceAddr, to: InstanceAddr) {
+        let Some((provider, instance)) = state.take(from) else { return };
+        state.put(&to, &provider, instance);
+        let origin = self.0.remove(from).unwrap_or((from.clone(), provider.source));
+        self.0.insert(to, origin);
+    }
+
+    pub fn origin(&self, addr: &InstanceAddr) -> Option<&InstanceAddr> {
+        self.0.get(addr).map(|(origin, _)| origin)
+    }
+
+    /// The provider and type that an instance was stored as, if it moved to another type.
+    pub fn old_type(&self, addr: &InstanceAddr) -> Option<(&ProviderSource, &str)> {
+        let (origin, provider) = self.0.get(addr)?;
+        (origin.resource().type_name != addr.resource().type_name)
+            .then_some((provider, &origin.resource().type_name))
+    }
+}
+
+impl Planner<'_> {
+    /// Refuses moves away from what is still declared, and moves that a partial plan would hide.
+    pub(super) fn check_moves(&self) -> Outcome {
+        let (config, modules) = (self.walk.graph.config, self.walk.module_instances());
+        let statements = if self.options.mode == PlanMode::Normal { statements(config) } else { Vec::new() };
+        let stale = statements.iter().flat_map(|statement| {
+            let bases = modules.iter().filter(|module| module.0.len() == statement.node.path.0.len());
+            let sources = bases.filter_map(|base| statement.ends_around(base)).map(|(from, _)| from);
+            sources.filter(|from| self.is_declared(from, statement.is_whole())).take(1).map(|from| {
+                let detail = format!("{from} is still declared. Rename its block to match the to address.");
+                Diagnostic::error("Moved object still exists", detail).at(&statement.moved.span)
+            })
+        });
+        let hidden = self.moves.0.iter().filter(|(addr, _)| {
+            let node = self
+                .state
+                .resources()
+                .get(&addr.parent)
+                .and_then(|it| self.walk.graph.resource_node(&addr.parent.block(), &it.provider));
+            node.is_some_and(|id| !self.selection.may_change(id, addr))
+        });
+        let hidden = hidden.map(|(addr, (origin, _))| {
+            let detail =
+                format!("{origin} has moved to {addr}, and the plan has to include it. Add -target for it.");
+            Diagnostic::error("Moved resource instances excluded by targeting", detail)
+        });
+        all_of(stale.chain(hidden).map(|error| Err(error.into())))
+    }
+
+    fn is_declared(&self, target: &Target, is_whole: bool) -> bool {
+        let config = self.walk.graph.config;
+        match target {
+            Target::Module(module) if is_whole => {
+                config.find(&module.path()).is_some()
+                    && self.walk.frame_at(&module.ancestor(module.0.len() - 1)).is_some()
+            }
+            Target::Module(module) => self.walk.frame_at(module).is_some(),
+            Target::Resource(addr) => {
+                let declared = config.resource(&addr.parent.block()).zip(self.walk.frame_at(addr.module()));
+                declared.is_some_and(|(block, frame)| {
+                    let instances =
+                        || FrameScope::new(&self.walk, &frame).expand(&block.repetition).ok().flatten();
+                    is_whole
+                        || instances()
+                            .is_some_and(|instances| instances.iter().any(|each| each.key == addr.key))
+                })
+            }
+        }
+    }
+}
