@@ -3,8 +3,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderName};
-use reqwest::{Certificate, Identity, Response, StatusCode};
+use reqwest::header::{self, HeaderMap, HeaderName};
+use reqwest::{Certificate, Identity, Method, Response, StatusCode};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -40,6 +40,13 @@ pub struct Validators {
 pub struct Body {
     pub bytes: Vec<u8>,
     pub validators: Validators,
+    headers: HeaderMap,
+}
+
+impl Body {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
 }
 
 /// How far a download is. It starts again from zero after a retry.
@@ -63,21 +70,29 @@ impl Client {
     }
 
     pub async fn get(&self, request: &Request) -> Result<Vec<u8>, Error> {
+        Ok(self.get_with_headers(request).await?.bytes)
+    }
+
+    pub async fn get_with_headers(&self, request: &Request) -> Result<Body, Error> {
         let body = self.get_if_changed(request, &Validators::default()).await?;
-        body.map(|body| body.bytes).ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED))
+        body.ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED, None))
     }
 
     /// Gives `None` if the answer that came with `known` is still current.
     pub async fn get_if_changed(&self, request: &Request, known: &Validators) -> Result<Option<Body>, Error> {
         let mut bytes = Vec::new();
-        let validators = self
+        let headers = self
             .transfer(request, known, |offset, chunk, _| {
                 bytes.truncate(offset as usize);
                 bytes.extend_from_slice(chunk);
                 Ok(())
             })
             .await?;
-        Ok(validators.map(|validators| Body { bytes, validators }))
+        Ok(headers.map(|headers| {
+            let etag = header_text(&headers, header::ETAG);
+            let last_modified = header_text(&headers, header::LAST_MODIFIED);
+            Body { bytes, validators: Validators { etag, last_modified }, headers }
+        }))
     }
 
     /// Saves the answer as `destination` and gives its SHA-256 checksum in hex. The file appears only when it
@@ -102,7 +117,7 @@ impl Client {
             file.write_all(chunk).map_err(Error::file(destination))
         })
         .await?
-        .ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED))?;
+        .ok_or_else(|| refusal(request, StatusCode::NOT_MODIFIED, None))?;
 
         let actual = hex::encode(hasher.finalize());
         if let Some(expected) = sha256.filter(|expected| !expected.eq_ignore_ascii_case(&actual)) {
@@ -119,20 +134,22 @@ impl Client {
         request: &Request,
         known: &Validators,
         mut sink: impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
-    ) -> Result<Option<Validators>, Error> {
+    ) -> Result<Option<HeaderMap>, Error> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             let (error, asked_pause) = match self.send(request, known).await {
                 Ok(response) if response.status() == StatusCode::NOT_MODIFIED => return Ok(None),
                 Ok(response) if response.status().is_success() => {
                     match receive(request, response, &mut sink).await {
-                        Ok(validators) => return Ok(Some(validators)),
+                        Ok(headers) => return Ok(Some(headers)),
                         Err(error) => (error, None),
                     }
                 }
                 Ok(response) => {
-                    let seconds = header_text(&response, header::RETRY_AFTER).and_then(|s| s.parse().ok());
-                    (refusal(request, response.status()), seconds.map(Duration::from_secs))
+                    let seconds =
+                        header_text(response.headers(), header::RETRY_AFTER).and_then(|s| s.parse().ok());
+                    let challenge = header_text(response.headers(), header::WWW_AUTHENTICATE);
+                    (refusal(request, response.status(), challenge), seconds.map(Duration::from_secs))
                 }
                 Err(error) => (error, None),
             };
@@ -148,7 +165,16 @@ impl Client {
         let bad_redirect = |problem| Error::Redirect { url: request.to_string(), problem };
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let mut builder = self.http()?.get(url.clone());
+            let method = if request.form.is_some() { Method::POST } else { Method::GET };
+            let mut builder = self.http()?.request(method, url.clone());
+            if let Some(form) = &request.form {
+                builder = builder
+                    .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
+                    .body(form.clone());
+            }
+            if let Some(accept) = request.accept {
+                builder = builder.header(header::ACCEPT, accept);
+            }
             builder = match request.credentials_for(&url) {
                 Some(Credentials::Basic { username, password }) => {
                     builder.basic_auth(username, Some(password))
@@ -165,11 +191,14 @@ impl Client {
             if !matches!(response.status().as_u16(), 301 | 302 | 303 | 307 | 308) {
                 return Ok(response);
             }
-            let next = header_text(&response, header::LOCATION)
+            let next = header_text(response.headers(), header::LOCATION)
                 .and_then(|location| url.join(&location).ok())
                 .ok_or_else(|| bad_redirect("redirects to no valid address"))?;
             if next.scheme() != "https" && next.scheme() != url.scheme() {
                 return Err(bad_redirect("redirects to an address that is not encrypted"));
+            }
+            if request.form.is_some() && next.origin() != url.origin() {
+                return Err(bad_redirect("redirects a form to another host"));
             }
             url = next;
         }
@@ -207,7 +236,7 @@ async fn receive(
     request: &Request,
     mut response: Response,
     sink: &mut impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
-) -> Result<Validators, Error> {
+) -> Result<HeaderMap, Error> {
     let too_large = || Error::TooLarge { url: request.to_string(), limit: request.limit };
     let total = response.content_length();
     if total.is_some_and(|total| total > request.limit) {
@@ -222,18 +251,15 @@ async fn receive(
         sink(offset, &chunk, total)?;
         offset += chunk.len() as u64;
     }
-    Ok(Validators {
-        etag: header_text(&response, header::ETAG),
-        last_modified: header_text(&response, header::LAST_MODIFIED),
-    })
+    Ok(std::mem::take(response.headers_mut()))
 }
 
-fn header_text(response: &Response, name: HeaderName) -> Option<String> {
-    Some(response.headers().get(name)?.to_str().ok()?.to_owned())
+fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
+    Some(headers.get(name)?.to_str().ok()?.to_owned())
 }
 
-fn refusal(request: &Request, status: StatusCode) -> Error {
-    Error::Status { url: request.to_string(), status }
+fn refusal(request: &Request, status: StatusCode, challenge: Option<String>) -> Error {
+    Error::Status { url: request.to_string(), status, challenge }
 }
 
 fn connection_error(request: &Request, error: reqwest::Error) -> Error {

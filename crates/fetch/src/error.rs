@@ -12,8 +12,9 @@ pub enum Error {
     Tls(String),
     #[error("could not fetch {url}: {reason}")]
     Connection { url: String, reason: String },
+    /// `challenge` is the answer's `WWW-Authenticate` header.
     #[error("{url} answered {status}")]
-    Status { url: String, status: StatusCode },
+    Status { url: String, status: StatusCode, challenge: Option<String> },
     #[error("{url} {problem}")]
     Redirect { url: String, problem: &'static str },
     #[error("{url} is larger than the limit of {limit} bytes")]

@@ -3,6 +3,7 @@
 mod cache;
 mod client;
 mod error;
+pub mod oci;
 mod request;
 pub mod unpack;
 

@@ -23,6 +23,9 @@ impl fmt::Debug for Credentials {
 pub struct Request {
     pub(crate) url: Url,
     pub(crate) limit: u64,
+    pub(crate) accept: Option<&'static str>,
+    /// A URL-encoded body, which makes the request a POST.
+    pub(crate) form: Option<String>,
     credentials: Option<(Url, Credentials)>,
 }
 
@@ -33,7 +36,7 @@ impl Request {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Error::BadUrl(format!("its scheme is {:?}", url.scheme())));
         }
-        Ok(Self { url, limit: DEFAULT_LIMIT, credentials: None })
+        Ok(Self { url, limit: DEFAULT_LIMIT, accept: None, form: None, credentials: None })
     }
 
     /// Sends `credentials` to the scheme, host and port of `owner`, and nowhere else, redirects included.
