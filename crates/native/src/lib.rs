@@ -1,6 +1,7 @@
 //! The providers that run inside the process.
 
 mod helm;
+pub mod provisioners;
 mod terraform;
 mod utils;
 

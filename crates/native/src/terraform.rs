@@ -1,14 +1,15 @@
-//! The built-in `terraform` provider, with its `terraform_data` resource.
+//! The built-in `terraform` provider, with its `terraform_data` resource and its functions.
 
 use std::sync::{Arc, LazyLock};
 
 use async_trait::async_trait;
+use windlass_lang::{CallError, decode_tfvars, encode_expr, encode_tfvars};
 use windlass_provider::{
-    ApplyFailure, ApplyRequest, Attribute, Block, Call, ImportKey, Object, PlanRequest, Planned, Problem,
-    Problems, Provider, Schema, StoredObject,
+    ApplyFailure, ApplyRequest, Attribute, Block, Call, FunctionParameter, FunctionSignature, ImportKey,
+    Object, PlanRequest, Planned, Problem, Problems, Provider, Schema, StoredObject,
 };
 use windlass_value::addr::{Mode, ProviderSource};
-use windlass_value::{Path, Str, Type, Value, json};
+use windlass_value::{Path, Step, Str, Type, Value, json};
 
 const DATA: &str = "terraform_data";
 
@@ -93,5 +94,48 @@ impl Provider for Builtin {
             }
             ImportKey::Identity(_) => Err(Problem::unsupported("importing by identity").into()),
         }
+    }
+
+    async fn function(&self, name: &str) -> Result<Option<FunctionSignature>, Problems> {
+        let (parameter, ty, result) = match name {
+            "encode_tfvars" | "encode_expr" => ("value", Type::Dynamic, Type::String),
+            "decode_tfvars" => ("src", Type::String, Type::Dynamic),
+            _ => return Ok(None),
+        };
+        let only = FunctionParameter { name: parameter.into(), ty, allow_null: true, allow_unknown: true };
+        Ok(Some(FunctionSignature { parameters: vec![only], variadic: None, result }))
+    }
+
+    fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, Problem> {
+        let result = match (name, arguments) {
+            ("decode_tfvars", [text]) if !text.is_known() => Ok(Value::dynamic()),
+            ("decode_tfvars", [text]) => text
+                .as_str()
+                .ok_or_else(|| CallError::argument(0, "must not be null"))
+                .and_then(decode_tfvars),
+            (_, [value]) if !value.is_wholly_known() => Ok(Value::unknown_not_null(Type::String)),
+            ("encode_tfvars", [value]) => encode_tfvars(value),
+            ("encode_expr", [value]) => encode_expr(value),
+            _ => return Err(Problem::unsupported(format!("the function {name}"))),
+        };
+        result.map_err(|error| {
+            let path = Path(error.argument_index().map(Step::Index).into_iter().collect());
+            Problem::new("Invalid function argument", error).at(path)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_survive_encoding_and_unknowns_pass_through() {
+        let call = |name, argument| Builtin.call_function(name, &[argument]).unwrap();
+        let variables = Value::object([("size", Value::from(2_i64))]);
+        assert_eq!(call("encode_tfvars", variables.clone()), "size = 2\n".into());
+        assert_eq!(call("decode_tfvars", "size = 2\n".into()), variables);
+        assert_eq!(call("encode_expr", Value::NULL), "null".into());
+        assert!(!call("encode_expr", Value::tuple([Value::dynamic()])).is_known());
     }
 }
