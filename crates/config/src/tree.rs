@@ -78,14 +78,8 @@ impl Config {
         around: &Surroundings,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut config = Self { modules: Vec::new(), files: Files::default() };
-        let mut parsed = HashMap::new();
-        let (root, any) = (ModulePath::default(), Constraints::default());
-        let request = ModuleRequest { path: &root, source: "./", version: &any, caller_dir: Path::new(".") };
-        let files = diagnostics.ok(locator.locate(&request)).unwrap_or_default();
-        config.add(&request, files, None, &mut parsed, diagnostics);
-
-        let mut next = 0;
+        let mut config = Self::load_root(locator, diagnostics);
+        let (mut parsed, mut next) = (HashMap::new(), 0);
         while let Some(caller) = config.modules.get(next) {
             let (module, caller_dir, caller_path) =
                 (caller.module.clone(), caller.dir.clone(), caller.path.clone());
@@ -109,6 +103,16 @@ impl Config {
             }
             next += 1;
         }
+        config
+    }
+
+    /// The root module alone, which is enough to find the state.
+    pub fn load_root(locator: &mut dyn Locator, diagnostics: &mut Diagnostics) -> Self {
+        let mut config = Self { modules: Vec::new(), files: Files::default() };
+        let (root, any) = (ModulePath::default(), Constraints::default());
+        let request = ModuleRequest { path: &root, source: "./", version: &any, caller_dir: Path::new(".") };
+        let files = diagnostics.ok(locator.locate(&request)).unwrap_or_default();
+        config.add(&request, files, None, &mut HashMap::new(), diagnostics);
         config
     }
 

@@ -1,6 +1,6 @@
 //! A plan: what would change, and everything that apply needs besides the configuration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use windlass_state::{CheckResult, State};
 use windlass_value::addr::{
     InstanceAddr, InstanceKey, ModuleInstance, ProviderConfigAddr, ProviderSource, Resource, Target,
 };
-use windlass_value::{Path, Str, Value};
+use windlass_value::{Marks, Path, Str, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PlanMode {
@@ -46,6 +46,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What refreshing found to have changed since the state was written.
     pub drift: Vec<Change>,
+    /// The resource blocks that have a change, or that a block with one depends on.
+    pub(crate) relevant: BTreeSet<Str>,
     pub outputs: Vec<OutputChange>,
     /// The state after moves, imports and refreshing. Apply starts from it.
     pub prior_state: State,
@@ -58,6 +60,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether a drifted object may be the cause of a planned change.
+    pub fn is_relevant(&self, drift: &Change) -> bool {
+        self.relevant.contains(&*drift.addr.parent.block().to_string())
+    }
+
     /// Whether there is anything to approve.
     pub fn has_changes(&self) -> bool {
         self.changes.iter().any(Change::is_visible)
@@ -140,6 +147,12 @@ pub struct Change {
 }
 
 impl Change {
+    /// `before` and `after`, with what is masked marked as sensitive.
+    pub fn masked_values(&self) -> [Value; 2] {
+        let marks: Vec<_> = self.masked.iter().map(|path| (path.clone(), Marks::SENSITIVE)).collect();
+        [&self.before, &self.after].map(|value| value.with_path_marks(&marks))
+    }
+
     /// Whether a plan shows it.
     pub fn is_visible(&self) -> bool {
         self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()

@@ -162,8 +162,12 @@ impl<'a> Planner<'a> {
 
     fn conclude(&self) -> Plan {
         let (graph, outputs) = (self.walk.graph, self.output_changes());
-        let Findings { refreshed, changes, mut drift, values, .. } = self.found.take();
+        let Findings { refreshed, changes, mut drift, values, changed_in, .. } = self.found.take();
         drift.sort_by(|a, b| a.addr.cmp(&b.addr));
+        let changed = changed_in.keys().filter(|_| !drift.is_empty()).filter_map(|id| graph.resource(*id));
+        let causes =
+            changed.flat_map(|it| it.dependencies.iter().cloned().chain([it.addr.to_string().into()]));
+        let relevant = causes.collect();
         let mut schemas = Schemas::default();
         for (_, node) in graph.resources() {
             schemas.insert(&node.provider.addr.source, &node.addr.resource, node.schema.clone());
@@ -178,6 +182,7 @@ impl<'a> Planner<'a> {
             variables: variables.collect(),
             changes: changes.into_values().collect(),
             drift,
+            relevant,
             outputs,
             prior_state: refreshed,
             values,

@@ -141,7 +141,9 @@ impl<'a> Lexer<'a> {
                 return self.number().map(Token::Constant);
             }
             [b'.', ..] => {
-                return self.word(1).map(|name| if name.is_empty() { Token::Dot } else { Token::Field(name) });
+                return self
+                    .word(1)
+                    .map(|name| if name.is_empty() { Token::Dot } else { Token::Field(name) });
             }
             [b'$', ..] => return self.word(1).map(Token::Variable),
             rest if rest.chars().next().is_some_and(is_word) => return self.word(0).map(Token::Word),

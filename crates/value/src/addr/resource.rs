@@ -125,7 +125,8 @@ impl Target {
     /// An address that is relative to a module, as seen from the root.
     #[must_use]
     pub fn within(&self, outer: &ModuleInstance) -> Self {
-        let join = |inner: &ModuleInstance| ModuleInstance(outer.0.iter().chain(inner.0.iter()).cloned().collect());
+        let join =
+            |inner: &ModuleInstance| ModuleInstance(outer.0.iter().chain(inner.0.iter()).cloned().collect());
         match self {
             Self::Module(module) => Self::Module(join(module)),
             Self::Resource(addr) => {

@@ -1,0 +1,111 @@
+//! Which providers are native, and at which versions.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use semver::Version;
+use windlass_cluster::Clusters;
+use windlass_provider::{Launcher, Provider};
+use windlass_value::addr::{Mode, ProviderSource};
+
+use crate::mixed::Mixed;
+use crate::{Helm, Utils};
+
+/// Lists providers, such as `hashicorp/helm`, that must run as their real plugins. `all` names every one.
+const PLUGINS_VARIABLE: &str = "WINDLASS_USE_PLUGINS";
+
+/// Releases of a real provider that share a schema.
+struct Family {
+    source: &'static str,
+    /// A major version, minor versions, and the last patch release of each of those.
+    releases: &'static [(u64, RangeInclusive<u64>, u64)],
+    make: fn(&Clusters, &Version) -> Arc<dyn Provider>,
+    /// Whether the real provider has types that the native one lacks.
+    is_partial: bool,
+}
+
+const FAMILIES: &[Family] = &[
+    Family {
+        source: "hashicorp/helm",
+        releases: &[(2, 9..=17, 0), (2, 10..=10, 1), (2, 12..=14, 1), (2, 13..=13, 2), (2, 16..=16, 1)],
+        make: |clusters, _| Arc::new(Helm::v2(clusters.clone())),
+        is_partial: false,
+    },
+    Family {
+        source: "cloudposse/utils",
+        releases: &[
+            (0, 14..=14, 2),
+            (0, 15..=16, 0),
+            (0, 17..=17, 28),
+            (1, 0..=35, 0),
+            (1, 4..=4, 1),
+            (1, 7..=7, 1),
+            (1, 19..=19, 2),
+            (2, 0..=0, 2),
+            (2, 1..=5, 0),
+        ],
+        make: |_, _| Arc::new(Utils),
+        is_partial: true,
+    },
+];
+
+impl Family {
+    fn all_of(source: &ProviderSource) -> impl Iterator<Item = &'static Self> {
+        let (name, refused) = (source.short(), std::env::var(PLUGINS_VARIABLE).unwrap_or_default());
+        let is_refused = refused.split(',').map(str::trim).any(|it| it == "all" || it == name);
+        FAMILIES.iter().filter(move |family| !is_refused && family.source == name)
+    }
+
+    fn find(source: &ProviderSource, version: &Version) -> Option<&'static Self> {
+        Self::all_of(source).find(|family| family.versions().any(|it| it == *version))
+    }
+
+    fn versions(&self) -> impl Iterator<Item = Version> {
+        self.releases.iter().flat_map(|(major, minors, last_patch)| {
+            minors
+                .clone()
+                .flat_map(move |minor| (0..=*last_patch).map(move |patch| Version::new(*major, minor, patch)))
+        })
+    }
+}
+
+/// Makes native providers. Those that it makes share their connections to clusters.
+#[derive(Default)]
+pub struct Router {
+    clusters: Clusters,
+}
+
+impl Router {
+    /// The real versions that windlass stands for.
+    pub fn versions(source: &ProviderSource) -> Vec<Version> {
+        Family::all_of(source).flat_map(Family::versions).collect()
+    }
+
+    /// Whether a block of this type needs the real plugin.
+    pub async fn needs_plugin(
+        source: &ProviderSource,
+        version: &Version,
+        mode: Mode,
+        type_name: &str,
+    ) -> bool {
+        let Some(family) = Family::find(source, version) else { return true };
+        let native = (family.make)(&Clusters::default(), version);
+        family.is_partial && matches!(native.schema(mode, type_name).await, Ok(None))
+    }
+
+    /// `None` if that version is not native. `plugins` serves the types that are not.
+    pub fn provider(
+        &self,
+        source: &ProviderSource,
+        version: &Version,
+        plugins: &Arc<dyn Launcher>,
+    ) -> Option<Arc<dyn Provider>> {
+        let family = Family::find(source, version)?;
+        let native = (family.make)(&self.clusters, version);
+        Some(if family.is_partial {
+            Arc::new(Mixed::new(native, source.clone(), plugins.clone()))
+        } else {
+            native
+        })
+    }
+}

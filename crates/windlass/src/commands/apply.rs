@@ -1,0 +1,148 @@
+use std::path::{Path, PathBuf};
+
+use tokio_util::sync::CancellationToken;
+use windlass_engine::{Applied, Plan, PlanMode, Tally};
+use windlass_value::Marks;
+
+use crate::flags::{PlanFlags, RunFlags};
+use crate::project::{Context, Project};
+use crate::run::Run;
+use crate::saved_plan::SavedPlan;
+use crate::ui::{GREEN, paint, prompt};
+use crate::{Outcome, error, signals, store, ui};
+
+const OPERATION: &str = "OperationTypeApply";
+
+/// Plan, ask for approval, and make the changes
+#[derive(clap::Args)]
+pub struct Args {
+    /// Carry out this saved plan, without asking
+    #[arg(value_name = "PLAN")]
+    saved: Option<PathBuf>,
+    /// Do not ask for approval
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    plan: PlanFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Args {
+    pub fn destroying(mut self) -> Self {
+        self.plan.destroy = true;
+        self
+    }
+}
+
+pub async fn run(context: &Context, args: Args) -> Outcome {
+    let cancel = signals::listen()?;
+    let (mode, applied) = match &args.saved {
+        Some(path) => apply_saved(context, &args, path, cancel).await?,
+        None => plan_and_apply(context, &args, cancel).await?,
+    };
+    ui::print(&format!("\n{}\n", paint(GREEN.bold(), summary(mode, applied.tally))));
+    if !applied.state.outputs.is_empty() {
+        let outputs = ui::value::outputs(&applied.state.outputs, args.run.show_sensitive);
+        ui::print(&format!("\n{}\n\n{outputs}", paint(GREEN.bold(), "Outputs:")));
+    }
+    Ok(())
+}
+
+async fn plan_and_apply(
+    context: &Context,
+    args: &Args,
+    cancel: CancellationToken,
+) -> Outcome<(PlanMode, Applied)> {
+    let options = args.plan.options()?;
+    let project = Project::load_to_plan(context, &args.run, &options, &cancel).await?;
+    let run = Run::begin(project, &args.run, OPERATION, cancel)?;
+    let ledger = run.store.open()?;
+    let (plan, warnings) = run.plan(&ledger, &options).await?;
+    ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
+    ui::diagnostics::show(warnings);
+    if plan.has_changes() && !args.auto_approve {
+        approve(&run, &plan, &args.run).await?;
+    }
+    Ok((options.mode, run.apply(&plan, ledger).await?))
+}
+
+async fn approve(run: &Run, plan: &Plan, flags: &RunFlags) -> Outcome {
+    if !flags.may_ask() {
+        return Err(error(
+            "Approval needed",
+            "Input is turned off, so nobody can approve the plan. Use -auto-approve, or apply a saved plan.",
+        ));
+    }
+    let (question, consequence) = match plan.options.mode {
+        PlanMode::Normal => {
+            ("Do you want to perform these actions", "windlass will perform the actions described above.")
+        }
+        PlanMode::Destroy => (
+            "Do you really want to destroy all resources",
+            "windlass will destroy what is shown above. There is no undo.",
+        ),
+        PlanMode::RefreshOnly => (
+            "Do you want to record these changes",
+            "windlass will write them to the state, and change no object.",
+        ),
+    };
+    let place = match &*run.project.around.workspace {
+        store::DEFAULT_WORKSPACE => String::new(),
+        name => format!(" in workspace {name:?}"),
+    };
+    if prompt::confirm(&format!("{question}{place}?"), consequence, &run.cancel).await? {
+        return Ok(());
+    }
+    ui::print(if plan.options.mode == PlanMode::Destroy {
+        "Destroy cancelled.\n"
+    } else {
+        "Apply cancelled.\n"
+    });
+    Err(Default::default())
+}
+
+async fn apply_saved(
+    context: &Context,
+    args: &Args,
+    path: &Path,
+    cancel: CancellationToken,
+) -> Outcome<(PlanMode, Applied)> {
+    let (saved, asked) = (SavedPlan::read(path)?, args.plan.options()?);
+    let mode = saved.plan.options.mode;
+    if asked.is_partial() || !asked.replace.is_empty() || ![PlanMode::Normal, mode].contains(&asked.mode) {
+        return Err(error(
+            "Options for a saved plan",
+            "A saved plan is carried out as it is. Give those options to `plan`.",
+        ));
+    }
+    let stale = |why: &str| Err(error("Saved plan is stale", format!("{why} Plan again.")));
+    if saved.workspace != store::workspace()? {
+        return stale(&format!("It was made in the workspace {:?}, which is not selected.", saved.workspace));
+    }
+    let mut project = Project::of_plan(&saved, context, &args.run.variables)?;
+    if args.run.may_ask() {
+        project.ask_for_missing(|variable| variable.marks.contains(Marks::EPHEMERAL), &cancel).await?;
+    }
+    let run = Run::begin(project, &args.run, OPERATION, cancel)?;
+    if run.providers.versions() != saved.providers {
+        return stale("Other versions of the providers have been selected since it was made.");
+    }
+    let ledger = run.store.open()?;
+    if *ledger.version() != saved.state {
+        return stale("The state has changed since it was made.");
+    }
+    Ok((mode, run.apply(&saved.plan, ledger).await?))
+}
+
+fn summary(mode: PlanMode, tally: Tally) -> String {
+    let Tally { imported, added, changed, destroyed, forgotten } = tally;
+    if mode == PlanMode::Destroy {
+        return format!("Destroy complete! Resources: {destroyed} destroyed.");
+    }
+    let imported = if imported > 0 { format!("{imported} imported, ") } else { String::new() };
+    let forgotten = if forgotten > 0 { format!(", {forgotten} forgotten") } else { String::new() };
+    format!(
+        "Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed{forgotten}."
+    )
+}

@@ -1,0 +1,86 @@
+//! The commands: a file for each, with its arguments and one function.
+
+mod apply;
+mod init;
+mod output;
+mod plan;
+mod sandbox;
+mod show;
+mod state;
+mod validate;
+mod version;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::project::Context;
+use crate::{Outcome, error, failed, ui};
+
+/// Runs Terraform and OpenTofu configurations, with Helm and Kubernetes built in.
+#[derive(Parser)]
+#[command(name = "windlass")]
+pub struct Cli {
+    /// Switch to this directory first
+    #[arg(long, value_name = "DIR")]
+    chdir: Option<PathBuf>,
+    /// Write without colours
+    #[arg(long, global = true)]
+    no_color: bool,
+    /// Show the version
+    #[arg(long, short)]
+    version: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Validate(validate::Args),
+    Plan(plan::Args),
+    Apply(apply::Args),
+    /// Destroy everything that the configuration has made
+    Destroy(apply::Args),
+    Output(output::Args),
+    Show(show::Args),
+    #[command(subcommand)]
+    State(state::Command),
+    #[command(subcommand)]
+    Sandbox(sandbox::Command),
+    Version(version::Args),
+}
+
+impl Cli {
+    pub async fn run(self) -> Outcome<ExitCode> {
+        if !self.no_color {
+            ui::allow_colour();
+        }
+        let context =
+            &Context { original_dir: std::env::current_dir().map_err(failed("No working directory"))? };
+        if let Some(dir) = &self.chdir {
+            let refused =
+                |cause| error("Invalid -chdir option", format!("Cannot enter {}: {cause}.", dir.display()));
+            std::env::set_current_dir(dir).map_err(refused)?;
+        }
+        let Some(command) = self.command.or(self.version.then(|| Command::Version(Default::default())))
+        else {
+            ui::eprint(&Self::command().render_help().to_string().replace(" --", " -"));
+            return Ok(ExitCode::from(127));
+        };
+        match command {
+            Command::Init(args) => init::run(context, args).await?,
+            Command::Validate(args) => return validate::run(context, args).await,
+            Command::Plan(args) => return plan::run(context, args).await,
+            Command::Apply(args) => apply::run(context, args).await?,
+            Command::Destroy(args) => apply::run(context, args.destroying()).await?,
+            Command::Output(args) => output::run(context, args)?,
+            Command::Show(args) => show::run(context, args).await?,
+            Command::State(command) => state::run(context, command).await?,
+            Command::Sandbox(command) => return sandbox::run(command).await,
+            Command::Version(args) => version::run(args)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

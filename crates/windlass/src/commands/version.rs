@@ -1,0 +1,36 @@
+use std::collections::BTreeMap;
+
+use windlass_config::LANGUAGE_VERSION;
+use windlass_install::Platform;
+use windlass_install::lock::LockFile;
+
+use crate::{Outcome, json, ui};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Show the version of windlass, and of the locked providers
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (lock, platform) = (LockFile::read().unwrap_or_default(), Platform::current().to_string());
+    let providers: BTreeMap<_, _> =
+        lock.entries().map(|it| (it.source.to_string(), it.version.to_string())).collect();
+    if args.json {
+        return json::print_indented(&serde_json::json!({
+            "terraform_version": LANGUAGE_VERSION.to_string(),
+            "windlass_version": VERSION,
+            "platform": platform,
+            "provider_selections": providers,
+        }));
+    }
+    let providers: String =
+        providers.iter().map(|(source, version)| format!("+ provider {source} v{version}\n")).collect();
+    ui::print_result(&format!(
+        "windlass v{VERSION}\nwith the language of OpenTofu v{LANGUAGE_VERSION}\non {platform}\n{providers}"
+    ))
+}

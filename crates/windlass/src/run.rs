@@ -1,0 +1,100 @@
+//! One run of the engine on the working directory, under the state's lock.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use windlass_backend::Lock;
+use windlass_engine::{Applied, Engine, Plan, PlanOptions};
+use windlass_state::{Ledger, State, StateError, Version, private_file};
+use windlass_syntax::Diagnostics;
+
+use crate::flags::RunFlags;
+use crate::project::Project;
+use crate::providers::Providers;
+use crate::store::Store;
+use crate::ui::progress::Progress;
+use crate::{Outcome, error, ui};
+
+/// Where the state goes when its backend refuses it.
+const RESCUE_FILE: &str = "errored.tfstate";
+
+pub struct Run {
+    pub project: Project,
+    pub providers: Providers,
+    pub store: Store,
+    pub cancel: CancellationToken,
+    progress: Arc<Progress>,
+    parallelism: usize,
+    _lock: Option<Lock>,
+}
+
+impl Run {
+    /// `operation` is what the lock tells others about this run.
+    pub fn begin(
+        mut project: Project,
+        flags: &RunFlags,
+        operation: &str,
+        cancel: CancellationToken,
+    ) -> Outcome<Self> {
+        ui::diagnostics::compact_warnings(flags.compact_warnings);
+        ui::diagnostics::show(std::mem::take(&mut project.warnings));
+        let (providers, store) = (Providers::of(&project)?, Store::find(&project, &flags.state)?);
+        let _lock = store.lock(operation, &flags.lock, &cancel)?;
+        let (progress, parallelism) = (Progress::start(flags.concise), flags.parallelism.get());
+        Ok(Self { project, providers, store, cancel, progress, parallelism, _lock })
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine {
+            config: &self.project.config,
+            around: &self.project.around,
+            launcher: &self.providers,
+            reporter: self.progress.clone(),
+            parallelism: self.parallelism,
+            cancel: self.cancel.clone(),
+        }
+    }
+
+    /// The plan, and its warnings.
+    pub async fn plan(&self, ledger: &Ledger, options: &PlanOptions) -> Outcome<(Plan, Diagnostics)> {
+        let stored = (ledger.state(), ledger.unfinished());
+        let (plan, diagnostics) = self.engine().plan(stored, &self.project.inputs, options).await;
+        self.progress.settle();
+        match plan {
+            Some(plan) => Ok((plan, diagnostics)),
+            None => Err(diagnostics),
+        }
+    }
+
+    /// Succeeds only if all of the plan was carried out and stored.
+    pub async fn apply(&self, plan: &Plan, ledger: Ledger) -> Outcome<Applied> {
+        let before = ledger.version().clone();
+        let applied = self.engine().apply(plan, &self.project.inputs, ledger).await;
+        self.progress.settle();
+        let mut applied = applied?;
+        let mut diagnostics = std::mem::take(&mut applied.diagnostics);
+        if let Some(cause) = &applied.unsaved {
+            let version = self.store.peek().map_or(before, |ledger| ledger.version().clone());
+            diagnostics.extend(rescue(&applied.state, version, cause));
+        }
+        if diagnostics.has_errors() {
+            return Err(diagnostics);
+        }
+        ui::diagnostics::show(diagnostics);
+        Ok(applied)
+    }
+}
+
+fn rescue(state: &State, stored: Version, cause: &StateError) -> Diagnostics {
+    let text = state.encode(&Version { serial: stored.serial + 1, ..stored }).unwrap_or_default();
+    let written = private_file().truncate(true).open(RESCUE_FILE).and_then(|mut file| {
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    });
+    let remedy = match written {
+        Ok(()) => format!("It is in {RESCUE_FILE}. Once the cause is mended, run `windlass state push {RESCUE_FILE}`."),
+        Err(_) => "The journal holds every change that was reported complete. Mend the cause, and run again in this folder.".into(),
+    };
+    error("Failed to save the state", format!("The state could not be stored: {cause}.\n\n{remedy}"))
+}

@@ -1,0 +1,82 @@
+//! Plan, apply and destroy from the command line.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::harness::{Folder, Ran};
+
+const SIMPLE: &str = r#"
+variable "word" { default = "one" }
+resource "terraform_data" "a" { input = var.word }
+output "word" { value = terraform_data.a.output }
+"#;
+
+#[test]
+fn only_yes_approves() {
+    let folder = Folder::new(SIMPLE);
+    Ran::of(folder.command("apply"), "y\n").exits(1).says("Apply cancelled.");
+    folder.run("apply").exits(1).says("-auto-approve");
+    folder.run("apply -input=false").exits(1).says("-auto-approve");
+    folder.run("plan -detailed-exitcode").exits(2);
+    Ran::of(folder.command("apply"), "yes\r\n").ok().says("1 added, 0 changed, 0 destroyed");
+    folder.run("plan -detailed-exitcode").ok().says("No changes.");
+    Ran::of(folder.command("destroy"), "yes\n").ok().says("1 destroyed");
+}
+
+#[test]
+fn flags_are_read_as_go_reads_them() {
+    let folder =
+        Folder::new("").with_env("TF_CLI_ARGS_apply", "-auto-approve -var 'word=from the environment'");
+    folder.write("in here/main.tf", SIMPLE);
+    folder.write("in here/a.tfvars", "\u{feff}word = \"from a file\"\r\n");
+    let word_after = |flags: &str| {
+        folder.run(&format!("'-chdir=in here' apply -no-color {flags}")).ok();
+        folder.run("'-chdir=in here' output -raw word").ok().out
+    };
+    assert_eq!(word_after(""), "from the environment");
+    assert_eq!(word_after("-var=word=flag --var-file a.tfvars"), "from a file");
+    assert_eq!(word_after("-var-file=a.tfvars -var word=flag -lock=false"), "flag");
+    folder.run("'-chdir=in here' apply -auto-approve=false").exits(1);
+    folder.run("plan -frobnicate").exits(1).says("-frobnicate");
+}
+
+#[test]
+fn a_saved_plan_carries_its_configuration_and_goes_stale() {
+    let folder = Folder::new(SIMPLE);
+    folder.write("first", "a file that anyone could read");
+    folder.run("plan -out=first -var=word=saved").ok();
+    folder.run("plan -out=second").ok();
+    folder.write("main.tf", "this is not a configuration");
+    folder.run("apply -var=word=other first").exits(1).says("var.word");
+    folder.run("apply first").ok().says("word = \"saved\"");
+    folder.run("apply first").exits(1).says("Saved plan is stale");
+    folder.run("apply second").exits(1).says("Saved plan is stale");
+    for file in ["first", "terraform.tfstate"] {
+        assert_eq!(folder.path(file).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file}");
+    }
+}
+
+#[test]
+fn every_bad_input_is_reported_with_its_line() {
+    let folder = Folder::new(
+        r#"
+variable "size" { type = number }
+variable "missing" {}
+variable "colour" {
+  validation {
+    condition     = var.colour == "red"
+    error_message = "Only red will do."
+  }
+}
+"#,
+    );
+    let ran = folder.run("plan -input=false -var=size=big -var=colour=blue -var=sise=1").exits(1);
+    let ran = ran.says("   2: variable \"size\"").says("\"missing\" has no default");
+    ran.says("Only red will do.").says("Did you mean \"size\"?");
+}
+
+#[test]
+fn a_missing_variable_is_asked_for() {
+    let folder = Folder::new("variable \"word\" {}\noutput \"word\" { value = var.word }");
+    Ran::of(folder.command("apply -auto-approve"), "typed\n").ok().says("word = \"typed\"");
+    folder.with_env("TF_INPUT", "0").run("plan").exits(1).hides("Enter a value");
+}

@@ -1,0 +1,5 @@
+//! The binary, run as users run it.
+#![allow(clippy::unwrap_used)]
+
+mod harness;
+mod lifecycle;
