@@ -28,6 +28,11 @@ pub trait Provider: Send + Sync {
     /// `None` if the provider has no such type.
     async fn schema(&self, mode: Mode, type_name: &str) -> Result<Option<Arc<Schema>>, Problems>;
 
+    /// The attributes that identify an object of a managed type. Those that an import needs are required.
+    async fn identity_schema(&self, _type_name: &str) -> Result<Option<Arc<Schema>>, Problems> {
+        Ok(None)
+    }
+
     /// For suggestions after a misspelling.
     async fn type_names(&self, mode: Mode) -> Vec<Str>;
 

@@ -4,6 +4,7 @@
 
 mod file_server;
 pub mod peers;
+pub mod plugins;
 mod sandbox;
 
 pub use file_server::FileServer;

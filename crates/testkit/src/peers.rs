@@ -94,7 +94,7 @@ pub fn isolated(program: &Path) -> Command {
     command
 }
 
-fn install(package: Package) -> PathBuf {
+pub(crate) fn install(package: Package) -> PathBuf {
     let installed = block_on(package.install(&cache(), &|_| {}));
     installed.unwrap_or_else(|error| panic!("could not install {}: {error}", package.name))
 }

@@ -1,0 +1,96 @@
+//! What plugins log, filtered and written as `TF_LOG` and `TF_LOG_PATH` ask.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::{Value as Json, json};
+
+use crate::SettingsError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Trace,
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl Level {
+    fn parse(name: &str) -> Option<Self> {
+        let all = [Self::Trace, Self::Debug, Self::Info, Self::Warn, Self::Error];
+        all.into_iter().find(|level| level.name().eq_ignore_ascii_case(name))
+    }
+
+    fn name(self) -> &'static str {
+        ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"][self as usize]
+    }
+}
+
+pub struct Log {
+    least: Level,
+    as_json: bool,
+    sink: Mutex<Box<dyn Write + Send>>,
+}
+
+impl Log {
+    pub fn new(least: Level, sink: impl Write + Send + 'static) -> Self {
+        Self { least, as_json: false, sink: Mutex::new(Box::new(sink)) }
+    }
+
+    /// `None` if logging is off. A level that has no meaning is `TRACE`, as for the peers.
+    pub fn from_env() -> Result<Option<Self>, SettingsError> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let wanted = variable("TF_LOG_PROVIDER").or_else(|| variable("TF_LOG"));
+        let Some(wanted) = wanted.filter(|it| !it.eq_ignore_ascii_case("off")) else { return Ok(None) };
+        let least = Level::parse(&wanted).unwrap_or(Level::Trace);
+        let log = match variable("TF_LOG_PATH") {
+            // Private, since providers log their requests.
+            Some(path) => match OpenOptions::new().create(true).append(true).mode(0o600).open(&path) {
+                Ok(file) => Self::new(least, file),
+                Err(error) => return Err(SettingsError::LogFile { path, error }),
+            },
+            None => Self::new(least, io::stderr()),
+        };
+        let as_json = variable("TF_LOG").is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        Ok(Some(Self { as_json, ..log }))
+    }
+
+    /// One line from a plugin: a JSON record, or text that may start with a level in brackets.
+    pub(crate) fn relay(&self, plugin: &str, line: &str) {
+        let mut fields: BTreeMap<String, Json> = serde_json::from_str(line).unwrap_or_default();
+        let mut take = |name| fields.remove(name).and_then(|it| it.as_str().map(str::to_owned));
+        let (message, level) = (take("@message").unwrap_or_else(|| line.to_owned()), take("@level"));
+        let bracketed = || line.split_once('[').and_then(|(_, rest)| Level::parse(rest.split_once(']')?.0));
+        let level = level.as_deref().and_then(Level::parse).or_else(bracketed).unwrap_or(Level::Debug);
+        fields.retain(|name, _| !matches!(name.as_str(), "@timestamp" | "@module"));
+        self.write(level, plugin, &message, fields);
+    }
+
+    pub(crate) fn write(&self, level: Level, plugin: &str, message: &str, fields: BTreeMap<String, Json>) {
+        if level < self.least {
+            return;
+        }
+        let (time, module) = (format!("{:.3}", jiff::Timestamp::now()), format!("provider.{plugin}"));
+        let mut line = String::new();
+        if self.as_json {
+            let level = level.name().to_lowercase();
+            let mut record =
+                json!({"@level": level, "@message": message, "@module": module, "@timestamp": time});
+            fields.into_iter().for_each(|(name, value)| record[name] = value);
+            line = record.to_string();
+        } else {
+            let _ = write!(line, "{time} [{}] {module}: {message}", level.name());
+            for (name, value) in fields {
+                let _ = write!(line, " {name}={value}");
+            }
+        }
+        line.push('\n');
+        // A full disk must not fail the run that is being logged.
+        let _ = self.sink.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes());
+    }
+}
