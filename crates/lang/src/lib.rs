@@ -12,6 +12,7 @@ mod shape;
 
 pub use constraint::TypeConstraint;
 pub use eval::{evaluate, evaluate_constant, traverse};
+pub use formats::time::parse_duration;
 pub use functions::{
     CallError, Parameter, ProviderFunction, decode_tfvars, encode_expr, encode_tfvars, function_names,
 };

@@ -98,22 +98,8 @@ async fn execute(mut command: Command, transcript: &mut Transcript<'_>) -> io::R
 
 #[cfg(test)]
 mod tests {
-    use std::sync::{Arc, Mutex};
-
-    use windlass_provider::Observer;
-
     use super::*;
-
-    #[derive(Default)]
-    struct Lines(Mutex<Vec<String>>);
-
-    impl Observer for Lines {
-        fn warn(&self, _: Problem) {}
-
-        fn output(&self, line: &str) {
-            self.0.lock().unwrap().push(line.to_owned());
-        }
-    }
+    use crate::provisioners::transcript::tests::Lines;
 
     async fn run(call: &Call, config: Value) -> Result<(), String> {
         LocalExec.run(call, &config, &Value::NULL).await.map_err(|mut problems| problems.0.remove(0).detail)
@@ -121,16 +107,16 @@ mod tests {
 
     #[tokio::test]
     async fn every_argument_takes_effect() {
-        let lines = Arc::new(Lines::default());
+        let (lines, call) = Lines::watching();
         let config = Value::object([
             ("command", "echo $WORD; pwd >&2; printf end".into()),
             ("interpreter", Value::list(Type::String, ["sh".into(), "-ec".into()])),
             ("working_dir", "/".into()),
             ("environment", Value::map(Type::String, [("WORD", "hello".into())])),
         ]);
-        run(&Call { observer: lines.clone(), ..Call::detached() }, config).await.unwrap();
+        run(&call, config).await.unwrap();
         let announced = r#"Executing: ["sh" "-ec" "echo $WORD; pwd >&2; printf end"]"#;
-        assert_eq!(*lines.0.lock().unwrap(), [announced, "hello", "/", "end"]);
+        assert_eq!(lines.all(), [announced, "hello", "/", "end"]);
     }
 
     #[tokio::test]

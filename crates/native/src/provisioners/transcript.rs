@@ -44,3 +44,42 @@ impl<'a> Transcript<'a> {
         String::from_utf8_lossy(self.tail.make_contiguous()).into_owned()
     }
 }
+
+#[cfg(test)]
+pub mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use windlass_provider::{Observer, Problem};
+
+    use super::*;
+
+    #[derive(Default)]
+    pub struct Lines(Mutex<Vec<String>>);
+
+    impl Lines {
+        pub fn watching() -> (Arc<Self>, Call) {
+            let lines = Arc::<Self>::default();
+            (lines.clone(), Call { observer: lines, ..Call::detached() })
+        }
+
+        pub fn all(&self) -> Vec<String> {
+            self.0.lock().unwrap().clone()
+        }
+    }
+
+    impl Observer for Lines {
+        fn warn(&self, _: Problem) {}
+
+        fn output(&self, line: &str) {
+            self.0.lock().unwrap().push(line.to_owned());
+        }
+    }
+
+    #[test]
+    fn a_character_split_between_reads_stays_whole() {
+        let (lines, call) = Lines::watching();
+        let mut transcript = Transcript::new(&call);
+        "é\r\nend".as_bytes().chunks(1).for_each(|byte| transcript.push(byte));
+        assert_eq!((transcript.finish().as_str(), lines.all()), ("é\r\nend", vec!["é".into(), "end".into()]));
+    }
+}
