@@ -66,6 +66,10 @@ impl Provider for Mixed {
         self.owner(mode, type_name).await?.schema(mode, type_name).await
     }
 
+    async fn identity_schema(&self, type_name: &str) -> Result<Option<Arc<Schema>>, Problems> {
+        self.owner(Mode::Managed, type_name).await?.identity_schema(type_name).await
+    }
+
     async fn type_names(&self, mode: Mode) -> Vec<Str> {
         match self.plugin.get() {
             Some(Ok(plugin)) => plugin.type_names(mode).await,

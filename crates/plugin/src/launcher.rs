@@ -1,4 +1,4 @@
-//! Starting plugins, and waiting for them to end.
+//! Finding and starting plugins.
 
 use std::collections::HashMap;
 use std::io;
@@ -7,8 +7,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
-use tokio::task::JoinHandle;
-use tokio_util::sync::CancellationToken;
 use windlass_fetch::Cache;
 use windlass_provider::{Launcher, Problems, Provider, Provisioner};
 use windlass_value::addr::ProviderSource;
@@ -44,14 +42,14 @@ pub enum SettingsError {
 #[derive(Default)]
 pub struct Settings {
     /// The version of Terraform that plugins are told they run under.
-    pub language_version: &'static str,
+    pub language_version: String,
     pub cache: Option<Cache>,
     pub log: Option<Arc<Log>>,
     pub reattach: Reattach,
 }
 
 impl Settings {
-    pub fn from_env(language_version: &'static str) -> Result<Self, SettingsError> {
+    pub fn from_env(language_version: String) -> Result<Self, SettingsError> {
         let (log, reattach) = (Log::from_env()?.map(Arc::new), Reattach::from_env()?);
         Ok(Self { language_version, cache: Cache::from_env().ok(), log, reattach })
     }
@@ -65,19 +63,11 @@ pub struct Plugins {
     locator: Arc<dyn Locate>,
     settings: Settings,
     catalogs: Mutex<HashMap<ProviderSource, Arc<OnceCell<Arc<Catalog>>>>>,
-    running: Mutex<Vec<(CancellationToken, JoinHandle<()>)>>,
 }
 
 impl Plugins {
     pub fn new(locator: Arc<dyn Locate>, settings: Settings) -> Self {
-        Self { locator, settings, catalogs: Mutex::default(), running: Mutex::default() }
-    }
-
-    /// Asks every plugin to exit, and waits until they have. Those left when the program ends are killed.
-    pub async fn shut_down(&self) {
-        let running = std::mem::take(&mut *self.running.lock().unwrap_or_else(PoisonError::into_inner));
-        running.iter().for_each(|(released, _)| released.cancel());
-        futures::future::join_all(running.into_iter().map(|(_, task)| task)).await;
+        Self { locator, settings, catalogs: Mutex::default() }
     }
 }
 
@@ -92,9 +82,7 @@ impl Launcher for Plugins {
             }
         };
         let label = Label { name: source.short().into(), log: self.settings.log.clone() };
-        let released = CancellationToken::new();
-        let (session, task) = Session::start(source, origin, label, released.clone())?;
-        self.running.lock().unwrap_or_else(PoisonError::into_inner).push((released, task));
+        let session = Session::start(source, origin, label)?;
 
         let shared = self
             .catalogs
@@ -109,7 +97,7 @@ impl Launcher for Plugins {
         Ok(Arc::new(Client {
             session: Arc::new(session),
             catalog,
-            language_version: self.settings.language_version,
+            language_version: self.settings.language_version.clone(),
         }))
     }
 

@@ -21,3 +21,4 @@ mod wire;
 pub use launcher::{Executable, Locate, Plugins, Settings, SettingsError};
 pub use log::{Level, Log};
 pub use reattach::Reattach;
+pub use session::wait_for_exits;

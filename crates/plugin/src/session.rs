@@ -1,7 +1,7 @@
 //! One plugin for one provider configuration, which starts in the background and ends when dropped.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,7 +10,6 @@ use futures::channel::oneshot;
 use futures::future::Shared;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::OnceCell;
-use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use windlass_provider::Problem;
 use windlass_value::addr::ProviderSource;
@@ -29,6 +28,22 @@ static BACKGROUND: LazyLock<Result<Handle, String>> = LazyLock::new(|| {
     Ok(handle)
 });
 
+#[derive(Clone)]
+struct Lifetime {
+    released: CancellationToken,
+    ended: CancellationToken,
+}
+
+static LIVE: Mutex<Vec<Lifetime>> = Mutex::new(Vec::new());
+
+/// Lets the plugins of dropped providers finish exiting. Any that are left when the program ends are killed.
+pub async fn wait_for_exits() {
+    let live = LIVE.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    for exiting in live.iter().filter(|it| it.released.is_cancelled()) {
+        exiting.ended.cancelled().await;
+    }
+}
+
 pub enum Origin {
     Executable(PathBuf),
     Running(Address),
@@ -45,19 +60,18 @@ pub struct Session {
 }
 
 impl Session {
-    /// The task ends once the plugin has. Cancelling `released` ends the plugin, as dropping does.
-    pub fn start(
-        source: &ProviderSource,
-        origin: Origin,
-        label: Label,
-        released: CancellationToken,
-    ) -> Result<(Self, JoinHandle<()>), Problem> {
+    pub fn start(source: &ProviderSource, origin: Origin, label: Label) -> Result<Self, Problem> {
         let name = label.name.clone();
         let background = BACKGROUND.clone().map_err(|reason| failed_to_start(&name, &reason))?;
         let (report, started) = oneshot::channel();
-        let task = background.spawn(run(source.clone(), origin, label, released.clone(), report));
+        let (released, ended) = (CancellationToken::new(), CancellationToken::new());
+        let mut live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        live.retain(|it| !it.ended.is_cancelled());
+        live.push(Lifetime { released: released.clone(), ended: ended.clone() });
+        let running = run(source.clone(), origin, label, released.clone(), report);
+        background.spawn(running.map(move |()| ended.cancel()));
         let (started, _release) = (started.shared(), released.drop_guard());
-        Ok((Self { name, background, started, schema: OnceCell::new(), _release }, task))
+        Ok(Self { name, background, started, schema: OnceCell::new(), _release })
     }
 
     pub async fn connection(&self) -> Result<Arc<Connection>, Problem> {

@@ -46,6 +46,7 @@ fn run() -> Outcome<ExitCode> {
     let runtime = tokio::runtime::Runtime::new().map_err(failed("Failed to start"))?;
     // The engine polls thousands of calls in one task, which a budget would keep interrupting.
     let outcome = runtime.block_on(tokio::task::unconstrained(cli.run()));
+    runtime.block_on(windlass_plugin::wait_for_exits());
     runtime.shutdown_background();
     outcome
 }

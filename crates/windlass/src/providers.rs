@@ -1,44 +1,67 @@
 //! Puts the launcher together: the lock file selects a version, which is native or a plugin.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use windlass_config::LANGUAGE_VERSION;
 use windlass_engine::Schemas;
 use windlass_install::{CliConfig, Selection, data_dir};
 use windlass_native::{Builtin, Router};
+use windlass_plugin::{Executable, Locate, Plugins, Settings};
 use windlass_provider::{Launcher, Problem, Problems, Provider, Provisioner};
 use windlass_state::ResourceState;
 use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{ProviderSource, ResourceAddr};
 
-use crate::Outcome;
 use crate::project::Project;
+use crate::{Outcome, failed};
 
 pub struct Providers {
-    installed: Arc<windlass_install::Providers>,
-    /// Of the providers that the configuration requires.
-    selected: BTreeMap<ProviderSource, Selection>,
+    choices: Arc<Choices>,
+    reattached: BTreeSet<ProviderSource>,
     router: Router,
     plugins: Arc<dyn Launcher>,
+}
+
+/// What serves each provider.
+struct Choices {
+    installed: windlass_install::Providers,
+    /// Of the providers that the configuration requires.
+    selected: BTreeMap<ProviderSource, Selection>,
 }
 
 impl Providers {
     pub fn of(project: &Project) -> Outcome<Self> {
         let mut found = Diagnostics::new();
-        let settings = Arc::new(CliConfig::load(&project.around.original_dir, &mut found));
-        let installed = Arc::new(windlass_install::Providers::open(&data_dir(), settings, Router::versions)?);
+        let cli_config = Arc::new(CliConfig::load(&project.around.original_dir, &mut found));
+        let installed = windlass_install::Providers::open(&data_dir(), cli_config, Router::versions)?;
+        let settings = Settings::from_env(LANGUAGE_VERSION.to_string()).map_err(failed("Invalid setting"))?;
+        let reattached: BTreeSet<_> = settings.reattach.sources().cloned().collect();
         let select = |(source, (constraints, span))| {
             let selection = installed.select(&source, &constraints).map_err(|error| error.or_at(&span));
             found.ok(selection).map(|selection| (source, selection))
         };
-        let selected = project.config.required_providers().into_iter().filter_map(select).collect();
-        found.into_result(Self {
-            installed,
-            selected,
-            router: Router::default(),
-            plugins: Arc::new(NoPlugins),
-        })
+        let required = project.config.required_providers().into_iter();
+        let selected =
+            required.filter(|(source, _)| !reattached.contains(source)).filter_map(select).collect();
+        let choices = Arc::new(Choices { installed, selected });
+        let plugins = Arc::new(Plugins::new(choices.clone(), settings));
+        found.into_result(Self { choices, reattached, router: Router::default(), plugins })
+    }
+
+    /// For a run that may change things with a provider that is no released version.
+    pub fn warnings(&self) -> Diagnostics {
+        let overridden = |(source, selection): (&ProviderSource, &Selection)| {
+            let Selection::Override(folder) = selection else { return None };
+            let detail = format!(
+                "{} runs from {}. A released version may not accept the state that it writes.",
+                source.short(),
+                folder.display()
+            );
+            Some(Diagnostic::warning("Provider development overrides are in effect", detail))
+        };
+        self.choices.selected.iter().filter_map(overridden).collect()
     }
 
     /// The version of each required provider that has one.
@@ -49,7 +72,7 @@ impl Providers {
             }
             Selection::Builtin | Selection::Override(_) => None,
         };
-        self.selected.iter().filter_map(version).collect()
+        self.choices.selected.iter().filter_map(version).collect()
     }
 
     /// The schemas of stored resources.
@@ -77,9 +100,10 @@ impl Providers {
 #[async_trait]
 impl Launcher for Providers {
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Problems> {
-        let of_state = || self.installed.select(source, &Default::default());
-        let selection = self.selected.get(source).cloned().map_or_else(of_state, Ok);
-        let native = match selection.map_err(|error| Problem::new(error.summary, error.detail))? {
+        if self.reattached.contains(source) {
+            return self.plugins.launch(source).await;
+        }
+        let native = match self.choices.of(source).map_err(problems)? {
             Selection::Builtin => return Ok(Arc::new(Builtin)),
             Selection::Native(version) => self.router.provider(source, &version, &self.plugins),
             Selection::Plugin(_) | Selection::Override(_) => None,
@@ -95,16 +119,22 @@ impl Launcher for Providers {
     }
 }
 
-struct NoPlugins;
+impl Choices {
+    fn of(&self, source: &ProviderSource) -> Result<Selection, Diagnostic> {
+        let only_in_state = || self.installed.select(source, &Default::default());
+        self.selected.get(source).cloned().map_or_else(only_in_state, Ok)
+    }
+}
 
 #[async_trait]
-impl Launcher for NoPlugins {
-    async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Problems> {
-        Err(Problem::new("Not implemented", format!("windlass does not run plugins, which {source} needs."))
-            .into())
+impl Locate for Choices {
+    async fn locate(&self, source: &ProviderSource) -> Result<Executable, Problems> {
+        let selection = self.of(source).map_err(problems)?;
+        let found = self.installed.executable(source, &selection).await.map_err(problems)?;
+        Ok(Executable { path: found.path, sha256: found.sha256 })
     }
+}
 
-    fn provisioner(&self, _: &str) -> Option<Arc<dyn Provisioner>> {
-        None
-    }
+fn problems(error: Diagnostic) -> Problems {
+    Problem::new(error.summary, error.detail).into()
 }

@@ -40,6 +40,7 @@ impl Run {
         ui::diagnostics::compact_warnings(flags.compact_warnings);
         ui::diagnostics::show(std::mem::take(&mut project.warnings));
         let (providers, store) = (Providers::of(&project)?, Store::find(&project, &flags.state)?);
+        ui::diagnostics::show(providers.warnings());
         let _lock = store.lock(operation, &flags.lock, &cancel)?;
         let (progress, parallelism) = (Progress::start(flags.concise), flags.parallelism.get());
         Ok(Self { project, providers, store, cancel, progress, parallelism, _lock })

@@ -66,7 +66,7 @@ impl Provider for Client {
 
     async fn configure(&self, call: &Call, config: &Value) -> Result<(), Problems> {
         let request = wire::ConfigureRequest {
-            terraform_version: self.language_version.to_owned(),
+            terraform_version: self.language_version.clone(),
             config: send(config, self.catalog.provider.block.ty()),
             capabilities: CAPABILITIES,
         };

@@ -26,7 +26,7 @@ pub struct Client {
     pub session: Arc<Session>,
     pub catalog: Arc<Catalog>,
     /// What the plugin is told of the program that runs it.
-    pub language_version: &'static str,
+    pub language_version: String,
 }
 
 impl Client {

@@ -27,7 +27,7 @@ impl Locate for Fixed {
 
 fn plugins(path: impl Into<std::path::PathBuf>, settings: Settings) -> Plugins {
     let executable = Executable { path: path.into(), sha256: Some("0".repeat(64)) };
-    Plugins::new(Arc::new(Fixed(executable)), Settings { language_version: "1.11.5", ..settings })
+    Plugins::new(Arc::new(Fixed(executable)), Settings { language_version: "1.11.5".into(), ..settings })
 }
 
 /// `config` is the provider block, in JSON.

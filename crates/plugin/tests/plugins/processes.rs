@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use windlass_fetch::Cache;
+use windlass_plugin::wait_for_exits;
 use windlass_testkit::plugins::{EXTERNAL, RANDOM, TIME};
 
 use super::*;
@@ -48,16 +49,14 @@ async fn a_crash_shows_its_stack_trace() {
 }
 
 #[tokio::test]
-async fn a_plugin_ends_when_dropped_or_shut_down() {
+async fn a_plugin_ends_when_its_provider_is_dropped() {
     let launcher = plugins(EXTERNAL.executable(), Settings::default());
     let source = ProviderSource::implied("external");
     let (first, second) = (launcher.launch(&source).await.unwrap(), launcher.launch(&source).await.unwrap());
     let (dropped, kept) = (process_folder(&*first).await, process_folder(&*second).await);
     drop(first);
-    until(|| !dropped.exists()).await;
-    assert!(kept.exists());
-    launcher.shut_down().await;
-    assert!(!kept.exists());
+    wait_for_exits().await;
+    assert!(!dropped.exists() && kept.exists());
 }
 
 #[tokio::test]
@@ -131,7 +130,7 @@ async fn a_reattached_plugin_is_used_and_left_running() {
         create(&*random, &Call::detached(), "random_uuid", "{}").await
     };
     let made = made.await;
-    launcher.shut_down().await;
+    wait_for_exits().await;
     let is_running = debugged.try_wait().unwrap().is_none();
     debugged.kill().and_then(|()| debugged.wait()).unwrap();
     assert!(is_running && made.unwrap().value.is_wholly_known());
