@@ -1,0 +1,38 @@
+//! Written and generated cases, on windlass and on OpenTofu.
+
+use std::ops::Range;
+use std::path::Path;
+
+use windlass_conformance::{Judge, Verdict, failures, find, generate};
+use windlass_testkit::peers;
+
+use crate::harness::WINDLASS;
+
+fn judge() -> Judge {
+    Judge::new(Path::new(WINDLASS), peers::tofu_cli_config())
+}
+
+#[test]
+fn written_cases_agree() {
+    let cases = find(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/engine"));
+    assert!(cases.len() >= 46, "only {} cases were found", cases.len());
+    let (judge, named) = (judge(), cases.into_iter().map(|case| (case.display().to_string(), case)));
+    let failed = failures(named.collect(), |case| judge.compare(&case));
+    assert!(failed.is_empty(), "{}", failed.join("\n"));
+}
+
+fn assert_seeds_agree(seeds: Range<u64>, generated: fn(&Judge, u64) -> Verdict) {
+    let judge = judge();
+    let failed = failures(seeds.map(|seed| (format!("seed {seed}"), seed)).collect(), |seed| generated(&judge, seed));
+    assert!(failed.is_empty(), "{}", failed.join("\n"));
+}
+
+#[test]
+fn generated_expressions_agree() {
+    assert_seeds_agree(0..4, generate::expressions);
+}
+
+#[test]
+fn generated_sequences_agree() {
+    assert_seeds_agree(0..20, generate::sequence);
+}
