@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::value::RawValue;
 
-static UUID: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").expect("a valid pattern"));
+static UUID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").expect("a valid pattern"));
 
 pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -19,7 +20,8 @@ pub fn items<'a>(json: Option<&&'a RawValue>) -> Vec<&'a RawValue> {
 }
 
 pub fn text(json: Option<&&RawValue>) -> String {
-    json.map(|json| serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().to_owned())).unwrap_or_default()
+    json.map(|json| serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().to_owned()))
+        .unwrap_or_default()
 }
 
 #[derive(Default)]
@@ -37,7 +39,9 @@ impl Facts {
         items.iter().enumerate().for_each(|(at, item)| self.note_json(&format!("{name}[{at}]"), item));
         match serde_json::from_str::<String>(json.get()) {
             Ok(text) => self.note(name, text),
-            Err(_) if fields.is_empty() && items.is_empty() => self.note(name, format_args!("{}", json.get())),
+            Err(_) if fields.is_empty() && items.is_empty() => {
+                self.note(name, format_args!("{}", json.get()))
+            }
             Err(_) => {}
         }
     }
@@ -47,10 +51,20 @@ impl Facts {
         present.for_each(|(key, field)| self.note_json(&format!("{name} {key}"), field));
     }
 
+    /// Names begin with two words for their stage, and stages sort in the order that they happen.
     pub fn differences(&self, ours: &Self) -> Vec<String> {
         let names: BTreeSet<_> = self.0.keys().chain(ours.0.keys()).collect();
         let shown = |facts: &Self, name| facts.0.get(name).map_or("nothing".into(), |it: &String| it.clone());
-        let different = names.into_iter().filter(|name| self.0.get(*name) != ours.0.get(*name));
-        different.map(|name| format!("{name}: tofu has {}, windlass {}", shown(self, name), shown(ours, name))).collect()
+        let mut different: Vec<_> =
+            names.into_iter().filter(|name| self.0.get(*name) != ours.0.get(*name)).collect();
+        // Later stages differ because of the first, as does everything in a stage that only one engine passed.
+        let stage = |name: &str| name.split(' ').take(2).collect::<Vec<_>>().join(" ");
+        let first = different.first().map(|name| stage(name));
+        different.retain(|name| Some(stage(name)) == first);
+        if different.iter().any(|name| name.ends_with(" exit")) {
+            different.retain(|name| name.ends_with(" exit"));
+        }
+        let line = |name| format!("{name}: tofu has {}, windlass {}", shown(self, name), shown(ours, name));
+        different.into_iter().map(line).collect()
     }
 }

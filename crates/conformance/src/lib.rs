@@ -26,7 +26,8 @@ pub struct Judge {
 impl Judge {
     /// Both engines find providers as `cli_config` says.
     pub fn new(windlass: &Path, cli_config: &Path) -> Self {
-        let engine = |program: &Path| Engine { program: program.to_owned(), cli_config: cli_config.to_owned() };
+        let engine =
+            |program: &Path| Engine { program: program.to_owned(), cli_config: cli_config.to_owned() };
         Self { windlass: engine(windlass), oracle: engine(windlass_testkit::peers::tofu_path()) }
     }
 
@@ -35,8 +36,10 @@ impl Judge {
         if !is_case(folder) {
             return Ok(self.oracle.inspect(folder)?.differences(&self.windlass.inspect(folder)?));
         }
-        let (expected, found) = (self.oracle.tell(folder, &self.windlass)?, self.windlass.tell(folder, &self.oracle)?);
-        let orders = expected.graphs.iter().zip(&found.logs).flat_map(|(graph, log)| order::violations(graph, log));
+        let (expected, found) =
+            (self.oracle.tell(folder, &self.windlass)?, self.windlass.tell(folder, &self.oracle)?);
+        let orders =
+            expected.graphs.iter().zip(&found.logs).flat_map(|(graph, log)| order::violations(graph, log));
         Ok(expected.facts.differences(&found.facts).into_iter().chain(orders).collect())
     }
 }
@@ -47,8 +50,10 @@ fn is_case(folder: &Path) -> bool {
 
 /// The cases and modules at or under a folder.
 pub fn find(root: &Path) -> Vec<PathBuf> {
-    let is_source = |path: PathBuf| [".tf", ".tofu", ".tf.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
-    let is_module = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().any(|it| is_source(it.path()));
+    let is_source =
+        |path: PathBuf| [".tf", ".tofu", ".tf.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
+    let is_module =
+        |folder: &Path| folder.read_dir().into_iter().flatten().flatten().any(|it| is_source(it.path()));
     let is_open = |entry: &walkdir::DirEntry| {
         entry.depth() == 0
             || (entry.file_type().is_dir()
@@ -60,19 +65,29 @@ pub fn find(root: &Path) -> Vec<PathBuf> {
 }
 
 /// Judges each named subject on all cores, and reports on those that fail.
-pub fn failures<Subject: Send>(subjects: Vec<(String, Subject)>, judge: impl Fn(Subject) -> Verdict + Sync) -> Vec<String> {
+pub fn failures<Subject: Send>(
+    subjects: Vec<(String, Subject)>,
+    judge: impl Fn(Subject) -> Verdict + Sync,
+) -> Vec<String> {
     const MOST_LINES: usize = 20;
     let queue = Mutex::new(subjects.into_iter());
     let work = || {
-        let verdicts = std::iter::from_fn(|| queue.lock().ok()?.next()).map(|(name, subject)| (name, judge(subject)));
+        let verdicts =
+            std::iter::from_fn(|| queue.lock().ok()?.next()).map(|(name, subject)| (name, judge(subject)));
         let report = |(name, verdict): (String, Verdict)| {
             let lines = verdict.unwrap_or_else(|error| vec![error.to_string()]);
-            (!lines.is_empty()).then(|| format!("--- {name}\n{}", lines[..lines.len().min(MOST_LINES)].join("\n")))
+            (!lines.is_empty())
+                .then(|| format!("--- {name}\n{}", lines[..lines.len().min(MOST_LINES)].join("\n")))
         };
         verdicts.filter_map(report).collect::<Vec<_>>()
     };
     std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..std::thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let workers: Vec<_> = (0..std::thread::available_parallelism().map_or(1, usize::from))
+            .map(|_| scope.spawn(work))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     })
 }

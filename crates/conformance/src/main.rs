@@ -12,18 +12,34 @@ fn main() -> ExitCode {
     let cli_config = std::env::var_os("TF_CLI_CONFIG_FILE").map(PathBuf::from);
     let cli_config = cli_config.unwrap_or_else(|| windlass_testkit::peers::tofu_cli_config().to_owned());
     let judge = Judge::new(Path::new(arguments.first().unwrap_or(&"windlass")), &cli_config);
-    let seeds = |from: &str, to: &str| Some((from.parse::<u64>().ok()?..to.parse().ok()?).map(|seed| (format!("seed {seed}"), seed)).collect::<Vec<_>>());
+    let seeds = |from: &str, to: &str| {
+        Some(
+            (from.parse::<u64>().ok()?..to.parse().ok()?)
+                .map(|seed| (format!("seed {seed}"), seed))
+                .collect::<Vec<_>>(),
+        )
+    };
     let outcome = match arguments[..] {
-        [_, "--expressions", from, to] => seeds(from, to).map(|all| (all.len(), failures(all, |seed| generate::expressions(&judge, seed)))),
-        [_, "--sequences", from, to] => seeds(from, to).map(|all| (all.len(), failures(all, |seed| generate::sequence(&judge, seed)))),
+        [_, "--expressions", from, to] => {
+            seeds(from, to).map(|all| (all.len(), failures(all, |seed| generate::expressions(&judge, seed))))
+        }
+        [_, "--sequences", from, to] => {
+            seeds(from, to).map(|all| (all.len(), failures(all, |seed| generate::sequence(&judge, seed))))
+        }
         [_, ref folders @ ..] => {
-            let all: Vec<_> = folders.iter().flat_map(|it| find(Path::new(it))).map(|it| (it.display().to_string(), it)).collect();
+            let all: Vec<_> = folders
+                .iter()
+                .flat_map(|it| find(Path::new(it)))
+                .map(|it| (it.display().to_string(), it))
+                .collect();
             Some((all.len(), failures(all, |folder| judge.compare(&folder))))
         }
         [] => None,
     };
     let Some((count @ 1.., failed)) = outcome else {
-        println!("Give folders that hold cases or modules, or --expressions FROM TO, or --sequences FROM TO.");
+        println!(
+            "Give folders that hold cases or modules, or --expressions FROM TO, or --sequences FROM TO."
+        );
         return ExitCode::FAILURE;
     };
     failed.iter().for_each(|report| println!("{report}"));

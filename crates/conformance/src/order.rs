@@ -26,14 +26,17 @@ fn times(log: &str) -> HashMap<String, [Option<usize>; 2]> {
 
 /// Each operation in the log that began before one that the graph puts first had ended.
 pub fn violations(graph: &str, log: &str) -> Vec<String> {
-    let name = |quoted: &str| quoted.trim().trim_matches('"').trim_start_matches("[root] ").replace("\\\"", "\"");
+    let name =
+        |quoted: &str| quoted.trim().trim_matches('"').trim_start_matches("[root] ").replace("\\\"", "\"");
     let mut waits = HashMap::<String, Vec<String>>::new();
     for (later, earlier) in graph.lines().filter_map(|line| line.split_once(" -> ")) {
         waits.entry(name(later)).or_default().push(name(earlier));
     }
     let times = times(log);
     let time = |node: &str, side: usize| {
-        let operation = node.split_once(" (destroy").map_or(node.to_owned(), |(address, _)| format!("{address} (destroy)"));
+        let operation = node
+            .split_once(" (destroy")
+            .map_or(node.to_owned(), |(address, _)| format!("{address} (destroy)"));
         times.get(&operation)?[side]
     };
     let mut found = Vec::new();

@@ -11,8 +11,16 @@ use windlass_testkit::peers;
 use crate::facts::{Facts, fields, items, text};
 
 const PLAN: &str = "saved.plan";
-const CHANGE: [&str; 8] =
-    ["actions", "before", "after", "after_unknown", "before_sensitive", "after_sensitive", "replace_paths", "importing"];
+const CHANGE: [&str; 8] = [
+    "actions",
+    "before",
+    "after",
+    "after_unknown",
+    "before_sensitive",
+    "after_sensitive",
+    "replace_paths",
+    "importing",
+];
 
 pub struct Engine {
     pub program: PathBuf,
@@ -51,7 +59,10 @@ impl Engine {
     /// The exit code and standard output.
     fn run(&self, folder: &Path, arguments: &[&str], more: &[String]) -> io::Result<(i32, String)> {
         let mut command = peers::isolated(&self.program);
-        command.env("TF_CLI_CONFIG_FILE", &self.cli_config).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
+        command
+            .env("TF_CLI_CONFIG_FILE", &self.cli_config)
+            .env("CHECKPOINT_DISABLE", "1")
+            .env("TF_INPUT", "0");
         let output = command.current_dir(folder).args(arguments).args(more).stdin(Stdio::null()).output()?;
         Ok((output.status.code().unwrap_or(-1), String::from_utf8_lossy(&output.stdout).into_owned()))
     }
@@ -88,10 +99,11 @@ impl Engine {
         let root = module.ancestors().find(|it| it.join(".git").exists()).unwrap_or(module);
         copy(root, scratch.path())?;
         let folder = &scratch.path().join(module.strip_prefix(root).map_err(io::Error::other)?);
-        let is_valid = self.run(folder, &["init", "-backend=false"], &[])?.0 == 0 && self.run(folder, &["validate"], &[])?.0 == 0;
-        facts.note("valid", is_valid);
+        let is_valid = self.run(folder, &["init", "-backend=false"], &[])?.0 == 0
+            && self.run(folder, &["validate"], &[])?.0 == 0;
+        facts.note("1 check exit", is_valid);
         if is_valid {
-            self.plan(folder, &["-lock=false".into()], "plan", &mut facts)?;
+            self.plan(folder, &["-lock=false".into()], "1 plan", &mut facts)?;
         }
         Ok(facts)
     }
@@ -100,7 +112,9 @@ impl Engine {
     pub fn tell(&self, case: &Path, other: &Self) -> io::Result<Story> {
         let (scratch, mut story) = (TempDir::new()?, Story::default());
         let (folder, mut laid, mut arguments) = (scratch.path(), Vec::new(), Vec::new());
-        for (number, step) in (1..).map(|it: u32| (it, case.join(it.to_string()))).take_while(|(_, it)| it.is_dir()) {
+        for (number, step) in
+            (1..).map(|it: u32| (it, case.join(it.to_string()))).take_while(|(_, it)| it.is_dir())
+        {
             laid.iter().for_each(|file| drop(fs::remove_file(file)));
             (laid, arguments) = (copy(&step, folder)?, lines(&step.join("args")));
             if self.plan(folder, &arguments, &format!("{number} plan"), &mut story.facts)? {
@@ -111,8 +125,13 @@ impl Engine {
 
         let (handed, mut taken_over) = (TempDir::new()?, Facts::default());
         copy(folder, handed.path())?;
-        other.plan(handed.path(), &arguments, "take-over", &mut taken_over)?;
-        story.facts.0.extend(taken_over.0.into_iter().filter(|(name, _)| name.ends_with(" exit") || name.contains(" actions[")));
+        other.plan(handed.path(), &arguments, "the change-over", &mut taken_over)?;
+        story.facts.0.extend(
+            taken_over
+                .0
+                .into_iter()
+                .filter(|(name, _)| name.ends_with(" exit") || name.contains(" actions[")),
+        );
 
         let code = self.run(folder, &["destroy", "-auto-approve"], &arguments)?.0;
         story.facts.note("the destroy", (code, lines(&folder.join("order.log"))));
@@ -138,8 +157,15 @@ impl Engine {
                 let deposed = if object.contains_key("deposed") { " (deposed)" } else { "" };
                 let name = format!("{name} {} {}{deposed}", block.trim(), text(object.get("index_key")));
                 facts.note_fields(&name, &resource, &["provider"]);
-                facts.note_fields(&name, &object, &["status", "schema_version", "attributes", "dependencies", "create_before_destroy"]);
-                let mut sensitive: Vec<_> = items(object.get("sensitive_attributes")).iter().map(|it| it.get().replace([' ', '\n'], "")).collect();
+                facts.note_fields(
+                    &name,
+                    &object,
+                    &["status", "schema_version", "attributes", "dependencies", "create_before_destroy"],
+                );
+                let mut sensitive: Vec<_> = items(object.get("sensitive_attributes"))
+                    .iter()
+                    .map(|it| it.get().replace([' ', '\n'], ""))
+                    .collect();
                 sensitive.sort();
                 sensitive.dedup();
                 facts.note(format!("{name} sensitive"), sensitive);

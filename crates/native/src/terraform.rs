@@ -65,7 +65,7 @@ impl Provider for Builtin {
         let is_new = prior.is_null() || changes("triggers_replace");
         let input = proposed.attr("input");
         let output = match is_new {
-            true if input.is_null() => Value::NULL,
+            true if input.is_null() => input.clone(),
             false if !changes("input") => proposed.attr("output").clone(),
             _ => Value::unknown(input.ty().clone()),
         };

@@ -34,16 +34,21 @@ pub fn expressions(judge: &Judge, seed: u64) -> Verdict {
     let mut random = Rng::with_seed(seed);
     let expressions: Vec<_> = (0..EXPRESSIONS).map(|_| expression::any(&mut random)).collect();
     let case_of = |expressions: &mut dyn Iterator<Item = (usize, String)>| {
-        let resources = expressions.map(|(at, it)| format!("resource \"terraform_data\" \"e{at}\" {{ input = {it} }}\n"));
+        let resources =
+            expressions.map(|(at, it)| format!("resource \"terraform_data\" \"e{at}\" {{ input = {it} }}\n"));
         let case = TempDir::new()?;
-        write(&case.path().join("1/main.tf"), &(expression::PRELUDE.to_owned() + &resources.collect::<String>()))?;
+        write(
+            &case.path().join("1/main.tf"),
+            &(expression::PRELUDE.to_owned() + &resources.collect::<String>()),
+        )?;
         io::Result::Ok(case)
     };
     let guarded = case_of(&mut expressions.iter().map(|it| format!("try({it}, \"failed\")")).enumerate())?;
     let oracle = judge.oracle.tell(guarded.path(), &judge.oracle)?.facts.0;
     let succeeded = |(at, _): &(usize, String)| {
         let name = format!("1 then managed terraform_data e{at} ");
-        oracle.contains_key(&format!("{name} sensitive")) && oracle.get(&format!("{name} attributes.input.value")).is_none_or(|it| it != "\"failed\"")
+        oracle.contains_key(&format!("{name} sensitive"))
+            && oracle.get(&format!("{name} attributes.input.value")).is_none_or(|it| it != "\"failed\"")
     };
     let bare: Vec<_> = expressions.into_iter().enumerate().filter(succeeded).collect();
     if bare.is_empty() {

@@ -60,7 +60,14 @@ impl Repetition {
 
     /// The line for the block, and the one for its `lifecycle`.
     fn lines(self) -> (String, String) {
-        let keys = |bits: u8| ["a", "b", "c"].iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, key)| *key).collect::<Vec<_>>();
+        let keys = |bits: u8| {
+            ["a", "b", "c"]
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| bits >> at & 1 == 1)
+                .map(|(_, key)| *key)
+                .collect::<Vec<_>>()
+        };
         match self {
             Self::Single => Default::default(),
             Self::Count(count) => (format!("count = {count}"), String::new()),
@@ -130,11 +137,19 @@ fn module(blocks: &[Block], outside: impl Fn(usize) -> Option<String>) -> String
     let mut text = String::new();
     for (at, block) in blocks.iter().enumerate() {
         for old in 0..block.generation {
-            let _ = writeln!(text, "moved {{\n  from = terraform_data.r{at}_{old}\n  to = terraform_data.r{at}_{}\n}}", old + 1);
+            let _ = writeln!(
+                text,
+                "moved {{\n  from = terraform_data.r{at}_{old}\n  to = terraform_data.r{at}_{}\n}}",
+                old + 1
+            );
         }
         if !block.exists {
             if block.is_forgotten && block.generation == 0 {
-                let _ = writeln!(text, "removed {{\n  from = {}\n  lifecycle {{ destroy = false }}\n}}", block.name(at));
+                let _ = writeln!(
+                    text,
+                    "removed {{\n  from = {}\n  lifecycle {{ destroy = false }}\n}}",
+                    block.name(at)
+                );
             }
             continue;
         }
@@ -146,12 +161,17 @@ fn module(blocks: &[Block], outside: impl Fn(usize) -> Option<String>) -> String
             };
             others.map(|link| read(link) + ", ").collect::<String>()
         };
-        let ((repetition, enabled), Block { generation, input, trigger, creates_first, .. }) = (block.repetition.lines(), block);
+        let ((repetition, enabled), Block { generation, input, trigger, creates_first, .. }) =
+            (block.repetition.lines(), block);
         let input = if block.is_sensitive { format!("sensitive({input})") } else { input.to_string() };
         let lines = [
             format!("resource \"terraform_data\" \"r{at}_{generation}\" {{"),
             repetition,
-            format!("input = [{input}, {}{}]", linked(Link::Input, Some("output")), outside(at).unwrap_or_default()),
+            format!(
+                "input = [{input}, {}{}]",
+                linked(Link::Input, Some("output")),
+                outside(at).unwrap_or_default()
+            ),
             format!("triggers_replace = [{trigger}, {}]", linked(Link::Trigger, Some("id"))),
             format!("depends_on = [{}]", linked(Link::DependsOn, None)),
             if block.fails { "provisioner \"local-exec\" { command = \"exit 1\" }" } else { "" }.into(),

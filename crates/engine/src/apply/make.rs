@@ -72,7 +72,7 @@ impl Applier<'_> {
         let proposal = self.plan_again(job, errand, &prior, &config).await?;
         let like = Stored {
             dependencies: job.node.dependencies.clone(),
-            create_before_destroy: job.node.create_before_destroy,
+            create_before_destroy: self.order.creates_first[job.id],
             ..existing.as_deref().cloned().unwrap_or_default()
         };
 

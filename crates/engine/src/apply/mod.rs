@@ -42,6 +42,7 @@ pub struct Applied {
 struct Applier<'a> {
     walk: Walk<'a>,
     plan: &'a Plan,
+    order: &'a Order<'a>,
     recorder: &'a Arc<Recorder>,
     state: RefCell<State>,
     tally: Cell<Tally>,
@@ -80,6 +81,7 @@ impl Engine<'_> {
         let applier = Applier {
             walk: Walk::new(self, &graph, &providers, start),
             plan,
+            order: &order,
             recorder: &recorder,
             state: RefCell::new(plan.prior_state.clone()),
             tally: Cell::default(),

@@ -6,7 +6,7 @@ use windlass_config::Config;
 use windlass_state::State;
 use windlass_value::addr::{InstanceAddr, Mode, Target};
 
-use super::{Graph, Kind, NodeId};
+use super::{Graph, Kind, NodeId, ResourceNode};
 use crate::dag::Dag;
 use crate::{PlanMode, PlanOptions};
 
@@ -16,39 +16,21 @@ pub struct Selection<'a> {
     visited: Vec<bool>,
     /// Resources whose objects may change. The others are visited only for their values.
     changeable: Vec<bool>,
+    /// What would be changeable if this were not a destroy.
+    for_making: Vec<bool>,
 }
 
 impl<'a> Selection<'a> {
     pub fn new(graph: &Graph<'_>, options: &'a PlanOptions, state: &State) -> Self {
         let count = graph.nodes.len();
         if !options.is_partial() {
-            return Self { options, visited: vec![true; count], changeable: vec![true; count] };
+            return Self { options, visited: vec![true; count], changeable: vec![true; count], for_making: vec![true; count] };
         }
-        let named = |targets: &'a [Target]| {
-            graph
-                .resources()
-                .filter(move |(_, it)| targets.iter().any(|target| target.touches(&it.addr)))
-                .map(|(id, _)| id)
-        };
         // A resource must be made after what it depends on, and destroyed after what depends on it.
-        let prerequisites = if options.mode == PlanMode::Destroy {
-            stored_dependants(graph, state)
-        } else {
-            graph.dag.clone()
-        };
-        let changeable = if options.targets.is_empty() {
-            let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
-            let is_keyed = |target: &Target| target.to_string().contains('[');
-            for id in named(&options.excludes) {
-                let mut matching = options
-                    .excludes
-                    .iter()
-                    .filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
-                excluded[id] = !matching.all(is_keyed);
-            }
-            excluded.iter().map(|excluded| !excluded).collect()
-        } else {
-            prerequisites.closure(named(&options.targets), |_| true)
+        let for_making = chosen(graph, options, &graph.dag);
+        let changeable = match options.mode {
+            PlanMode::Destroy => chosen(graph, options, &stored_dependants(graph, state)),
+            _ => for_making.clone(),
         };
         let resources = graph.resources().map(|(id, _)| id).filter(|id| changeable[*id]);
         let outputs = graph.names[Config::ROOT].outputs.values().copied().filter(|id| {
@@ -61,8 +43,9 @@ impl<'a> Selection<'a> {
             .iter()
             .copied()
             .filter(|id| matches!(graph.nodes[*id].kind, Kind::Variable(_)));
-        let visited = graph.dag.closure(resources.chain(outputs).chain(variables), |_| true);
-        Self { options, visited, changeable }
+        let reconsidered = graph.resources().map(|(id, _)| id).filter(|id| for_making[*id]);
+        let visited = graph.dag.closure(resources.chain(reconsidered).chain(outputs).chain(variables), |_| true);
+        Self { options, visited, changeable, for_making }
     }
 
     pub fn visits(&self, id: NodeId) -> bool {
@@ -71,12 +54,38 @@ impl<'a> Selection<'a> {
 
     /// Whether the plan may change an instance of the node.
     pub fn may_change(&self, id: NodeId, addr: &InstanceAddr) -> bool {
+        self.changeable[id] && self.admits(addr)
+    }
+
+    /// Whether what state says of the instance's order is to be brought up to date with the configuration.
+    pub fn reconsiders(&self, id: NodeId, addr: &InstanceAddr) -> bool {
+        self.for_making[id] && self.admits(addr)
+    }
+
+    fn admits(&self, addr: &InstanceAddr) -> bool {
         let PlanOptions { targets, excludes, .. } = self.options;
         let mut own_targets = targets.iter().filter(|target| target.touches(&addr.parent.block())).peekable();
-        self.changeable[id]
-            && (own_targets.peek().is_none() || own_targets.any(|target| target.contains(addr)))
+        (own_targets.peek().is_none() || own_targets.any(|target| target.contains(addr)))
             && !excludes.iter().any(|target| target.contains(addr))
     }
+}
+
+/// The targets and all that they wait for, or else all that does not wait for something excluded.
+fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<bool> {
+    let named = |targets: &[Target]| {
+        let is_named = |(_, it): &(NodeId, &ResourceNode<'_>)| targets.iter().any(|target| target.touches(&it.addr));
+        graph.resources().filter(is_named).map(|(id, _)| id).collect::<Vec<_>>()
+    };
+    if !options.targets.is_empty() {
+        return prerequisites.closure(named(&options.targets), |_| true);
+    }
+    let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
+    let is_keyed = |target: &Target| target.to_string().contains('[');
+    for id in named(&options.excludes) {
+        let mut matching = options.excludes.iter().filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
+        excluded[id] = !matching.all(is_keyed);
+    }
+    excluded.iter().map(|excluded| !excluded).collect()
 }
 
 /// A graph in which each resource waits for those that state says depend on it.

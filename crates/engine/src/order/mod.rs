@@ -28,6 +28,8 @@ pub struct Order<'a> {
     /// Its first nodes are those of the static graph. Nodes with no task are barriers.
     pub dag: Dag,
     pub tasks: HashMap<usize, Task<'a>>,
+    /// By node: whether the objects that it makes are stored as `create_before_destroy`.
+    pub creates_first: Vec<bool>,
 }
 
 struct Builder<'a> {
@@ -61,9 +63,9 @@ impl<'a> Order<'a> {
         plan.changes.iter().try_for_each(|change| builder.add_operations(change))?;
         builder.link_references();
         builder.link_operations();
-        let tasks = builder.tasks();
+        let (tasks, creates_first) = (builder.tasks(), builder.creates_first());
         match builder.barriers.finish() {
-            Ok(dag) => Ok(Self { dag, tasks }),
+            Ok(dag) => Ok(Self { dag, tasks, creates_first }),
             Err(cycle) => Err(cycle_error(graph, &tasks, &cycle).into()),
         }
     }
@@ -208,6 +210,17 @@ impl<'a> Builder<'a> {
                 );
             }
         }
+    }
+
+    /// An apply passes the setting on only from blocks that it makes something of, as OpenTofu's does.
+    /// The next plan stores it for the rest.
+    fn creates_first(&self) -> Vec<bool> {
+        let has_it = |(_, id, change, part): &&(usize, NodeId, &Change, Part)| {
+            let block = self.graph.resource(*id).and_then(|node| node.block);
+            matches!(part, Part::Make | Part::Confirm)
+                && (change.action == Action::CreateThenDelete || block.is_some_and(|it| it.lifecycle.create_before_destroy))
+        };
+        self.graph.dag.closure(self.operations.iter().filter(has_it).map(|(_, id, ..)| *id), |_| true)
     }
 
     /// Only what some operation, output or check needs is evaluated, so an idle provider never starts.

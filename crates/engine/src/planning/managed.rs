@@ -6,10 +6,11 @@ use windlass_config::{Segment, address_segments};
 use windlass_state::Stored;
 use windlass_syntax::{Diagnostic, Expr};
 use windlass_value::addr::{InstanceKey, Target};
-use windlass_value::{Path, Step, Value};
+use windlass_value::{Path, Step, Str, Value};
 
 use super::Planner;
 use super::resource::Job;
+use crate::graph::ResourceNode;
 use crate::walk::{Errand, FrameScope, Live, Request, Subject};
 use crate::{Action, Change, Outcome, PlanMode, Reason};
 
@@ -23,8 +24,9 @@ impl Planner<'_> {
         }
         let Some(stored) = job.stored else { return Ok(self.unchanged(job, unknown())) };
         let mut errand = self.errand(job, stored.provider_key.clone()).await?;
+        let is_refreshed = may_change || self.selection.reconsiders(job.id, &job.addr);
         let prior =
-            if may_change { self.prior(job, &mut errand).await? } else { errand.load(stored, None).await? };
+            if is_refreshed { self.prior(job, &mut errand).await? } else { errand.load(stored, None).await? };
         if !prior.exists() {
             return Ok(self.unchanged(job, unknown()));
         }
@@ -80,18 +82,30 @@ impl Planner<'_> {
         let (wanted, create_before_destroy) = (&job.node.dependencies, job.node.create_before_destroy);
         let is_current =
             (&stored.dependencies, stored.create_before_destroy) == (wanted, create_before_destroy);
-        if is_current || job.node.block.is_none() || job.deposed.is_some() {
+        if is_current || !job.is_declared || !self.selection.reconsiders(job.id, &job.addr) {
             return stored;
         }
         let mut dependencies = wanted.to_vec();
+        if !is_as_configured && self.options.skip_refresh {
+            return Arc::new(Stored { create_before_destroy, ..Arc::unwrap_or_clone(stored) });
+        }
         if !is_as_configured {
-            dependencies.extend(stored.dependencies.iter().cloned());
+            // A destroy plans no update that could settle the order, so there the configuration has the last word.
+            let is_reversed = |name: &&Str| self.options.mode == PlanMode::Destroy && self.depends_on(name, job.node);
+            dependencies.extend(stored.dependencies.iter().filter(|name| !is_reversed(name)).cloned());
             dependencies.sort();
             dependencies.dedup();
         }
         let dependencies =
             if dependencies.len() == wanted.len() { wanted.clone() } else { dependencies.into() };
         Arc::new(Stored { dependencies, create_before_destroy, ..Arc::unwrap_or_clone(stored) })
+    }
+
+    /// Whether the configuration has the named block depend on `node`.
+    fn depends_on(&self, name: &str, node: &ResourceNode<'_>) -> bool {
+        let graph = self.walk.graph;
+        let named = name.parse().ok().and_then(|addr| graph.resource(graph.declared_node(&addr)?));
+        named.is_some_and(|it| it.dependencies.binary_search(&node.addr.to_string().into()).is_ok())
     }
 
     async fn plan_change(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {

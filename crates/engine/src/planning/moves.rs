@@ -1,6 +1,6 @@
 //! `moved` blocks, and the moves implied by adding or removing `count`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use windlass_config::{Config, ModuleNode, Moved, Repetition};
 use windlass_state::State;
@@ -22,6 +22,13 @@ pub(super) struct Moves(BTreeMap<InstanceAddr, (InstanceAddr, ProviderSource)>);
 struct Statement<'c> {
     node: &'c ModuleNode,
     moved: &'c Moved,
+}
+
+/// The module instances that have resources of their own in the state.
+type Occupied<'s> = HashSet<&'s ModuleInstance>;
+
+fn occupied(state: &State) -> Occupied<'_> {
+    state.resources().keys().map(|addr| &addr.module).collect()
 }
 
 fn last_key(target: &Target) -> &InstanceKey {
@@ -60,10 +67,10 @@ impl Statement<'_> {
         end.contains(addr) && (self.is_whole() || key == Some(last_key(end)))
     }
 
-    /// Where the statement sends an instance, and the end that has to be free for that.
-    fn destination(&self, addr: &InstanceAddr) -> Option<(InstanceAddr, Target)> {
+    /// Where the statement sends an instance.
+    fn destination(&self, addr: &InstanceAddr) -> Option<InstanceAddr> {
         let (from, to) = self.ends_around(addr.module()).filter(|(from, _)| self.selects(from, addr))?;
-        let moved = match (&from, &to) {
+        Some(match (&from, &to) {
             (_, Target::Resource(to)) if self.is_whole() => to.parent.instance(addr.key.clone()),
             (_, Target::Resource(to)) => to.clone(),
             (Target::Module(from), Target::Module(to)) => {
@@ -75,8 +82,16 @@ impl Statement<'_> {
                 with_module(addr, steps.into_iter().chain(inner.iter().cloned()))
             }
             _ => return None,
-        };
-        Some((moved, to))
+        })
+    }
+
+    /// Whether something is in the way. A module instance moves as one, and so does a whole resource.
+    fn is_blocked(&self, to: &InstanceAddr, state: &State, occupied: &Occupied<'_>) -> bool {
+        match self.moved.to {
+            Target::Module(_) => occupied.contains(to.module()),
+            Target::Resource(_) if self.is_whole() => state.resources().contains_key(&to.parent),
+            Target::Resource(_) => state.instance(to).is_some(),
+        }
     }
 
     /// Whether this has to run after `other`: it moves on what that brings, or that works inside what this moves.
@@ -163,24 +178,29 @@ fn implied_key(key: &InstanceKey, repetition: &Repetition) -> Option<InstanceKey
 fn implied_destination(
     config: &Config,
     statements: &[Statement<'_>],
+    occupied: &Occupied<'_>,
     addr: &InstanceAddr,
 ) -> Option<InstanceAddr> {
-    let is_mentioned = |test: &dyn Fn(&Target) -> bool| {
-        statements
-            .iter()
-            .filter_map(|it| it.ends_around(addr.module()))
-            .any(|(from, to)| test(&from) || test(&to))
+    let is_mentioned = |test: &dyn Fn(&Statement<'_>, &Target) -> bool| {
+        let mentions = |it| Statement::ends_around(it, addr.module()).is_some_and(|(from, to)| test(it, &from) || test(it, &to));
+        statements.iter().any(mentions)
     };
     let (mut id, mut steps) = (Config::ROOT, addr.module().0.to_vec());
     for (depth, step) in steps.iter_mut().enumerate() {
         let repetition = &config.modules[id].module.calls.get(&step.name)?.repetition;
         id = *config.modules[id].children.get(&step.name)?;
-        let names_call = |end: &Target| matches!(end, Target::Module(it) if it.path() == addr.module().ancestor(depth + 1).path());
+        // As in OpenTofu, any statement about the instance or a resource in it takes the place of the implied one.
+        let instance = addr.module().ancestor(depth + 1);
+        let concerns_instance = |statement: &Statement<'_>, end: &Target| match end {
+            Target::Module(module) if statement.is_whole() => module.path() == instance.path(),
+            Target::Module(module) => *module == instance,
+            Target::Resource(resource) => *resource.module() == instance,
+        };
         step.key = implied_key(&step.key, repetition)
-            .filter(|_| !is_mentioned(&names_call))
+            .filter(|_| occupied.contains(&instance) && !is_mentioned(&concerns_instance))
             .unwrap_or(step.key.clone());
     }
-    let names_resource = |end: &Target| matches!(end, Target::Resource(it) if it.parent == addr.parent);
+    let names_resource = |_: &Statement<'_>, end: &Target| matches!(end, Target::Resource(it) if it.parent == addr.parent);
     let block = config.modules[id].module.resources.get(addr.resource());
     let key = block
         .and_then(|it| implied_key(&addr.key, &it.repetition))
@@ -194,32 +214,25 @@ impl Moves {
     pub fn apply(config: &Config, state: &mut State, diagnostics: &mut Diagnostics) -> Self {
         let (mut moves, statements) = (Self::default(), statements(config));
         let mut blocked = Vec::new();
-        let implied = state
-            .instances()
-            .filter_map(|(from, _)| Some((implied_destination(config, &statements, &from)?, from)));
-        for (to, from) in implied.collect::<Vec<_>>() {
-            if state.instance(&to).is_some() {
-                blocked.push((from, to))
-            } else {
-                moves.carry_out(state, &from, to)
-            }
-        }
+        let modules = occupied(state);
+        let implied = |(from, _)| Some((implied_destination(config, &statements, &modules, &from)?, from));
+        let is_free = |(to, from): &(InstanceAddr, InstanceAddr)| {
+            state.instance(to).is_none() && (to.module() == from.module() || !modules.contains(to.module()))
+        };
+        let (free, taken): (Vec<_>, Vec<_>) = state.instances().filter_map(implied).partition(is_free);
+        blocked.extend(taken);
+        free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
         for statement in diagnostics.ok(ordered(&statements)).unwrap_or_default() {
-            let mut is_taken = HashMap::new();
-            let mut chosen = Vec::new();
-            for (from, _) in state.instances() {
-                let Some((to, end)) = statement.destination(&from) else { continue };
-                let occupied =
-                    |end: &Target| state.instances().any(|(addr, _)| statement.selects(end, &addr));
-                if *is_taken.entry(end).or_insert_with_key(occupied) {
-                    blocked.push((from, to))
-                } else {
-                    chosen.push((from, to))
-                }
+            let chosen: Vec<_> = state.instances().filter_map(|(from, _)| Some((statement.destination(&from)?, from))).collect();
+            if chosen.is_empty() {
+                continue;
             }
-            chosen.into_iter().for_each(|(from, to)| moves.carry_out(state, &from, to));
+            let modules = occupied(state);
+            let (taken, free): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|(to, _)| statement.is_blocked(to, state, &modules));
+            blocked.extend(taken);
+            free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
         }
-        for (from, to) in blocked {
+        for (to, from) in blocked {
             let detail = format!(
                 "{from} cannot move to {to}, where there is something already. It is treated as no longer declared."
             );

@@ -23,6 +23,7 @@ pub(super) struct Job<'j> {
     pub addr: InstanceAddr,
     pub deposed: Option<&'j Str>,
     pub stored: Option<&'j Arc<Stored>>,
+    pub is_declared: bool,
 }
 
 impl Planner<'_> {
@@ -43,7 +44,7 @@ impl Planner<'_> {
                 let addr = parent.instance(each.key.clone());
                 let stored = self.state.instance(&addr).and_then(|instance| instance.current.as_ref());
                 (
-                    Job { id, node, addr, deposed: None, stored },
+                    Job { id, node, addr, deposed: None, stored, is_declared: true },
                     Some(FrameScope::new(&self.walk, frame).with_each(each)),
                 )
             })
@@ -62,7 +63,7 @@ impl Planner<'_> {
                     instance.objects().filter(move |(deposed, _)| deposed.is_some() || !is_declared);
                 objects.map(move |(deposed, stored)| {
                     (
-                        Job { id, node, addr: parent.instance(key.clone()), deposed, stored: Some(stored) },
+                        Job { id, node, addr: parent.instance(key.clone()), deposed, stored: Some(stored), is_declared: false },
                         None,
                     )
                 })

@@ -1,5 +1,6 @@
 //! The binary, run as users run it.
 #![allow(clippy::unwrap_used)]
 
+mod conformance;
 mod harness;
 mod lifecycle;
