@@ -83,7 +83,11 @@ impl Engine {
             let entry = fields(entry.get());
             let deposed = if entry.contains_key("deposed") { " (deposed)" } else { "" };
             let name = format!("{name} {}{deposed}", text(entry.get("address")));
-            facts.note_fields(&name, &entry, &["previous_address", "action_reason"]);
+            facts.note_fields(&name, &entry, &["previous_address"]);
+            // OpenTofu gives a reason for replacing even when there is nothing to replace.
+            if !text(entry.get("change")).contains(r#""actions":["create"]"#) {
+                facts.note_fields(&name, &entry, &["action_reason"]);
+            }
             facts.note_fields(&name, &fields(&text(entry.get("change"))), &CHANGE);
         }
         for (output, change) in fields(&text(plan.get("output_changes"))) {

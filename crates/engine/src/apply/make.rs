@@ -72,16 +72,16 @@ impl Applier<'_> {
         let proposal = self.plan_again(job, errand, &prior, &config).await?;
         let like = Stored {
             dependencies: job.node.dependencies.clone(),
-            create_before_destroy: self.order.creates_first[job.id],
+            create_before_destroy: job.creates_first,
             ..existing.as_deref().cloned().unwrap_or_default()
         };
 
         // What was unknown may have turned out unchanged, or only its sensitivity may differ.
         if !is_new && is_unchanged(&prior, &proposal.after) && proposal.planned.object_changes.is_empty() {
             let kept = Live { value: proposal.after.value, ..prior };
-            let stored = errand.store(&kept, &like)?;
-            self.settle(job, |instance| instance.current = Some(stored))?;
-            if proposal.action == Action::Update {
+            if let Some(existing) = existing.filter(|_| proposal.action == Action::Update) {
+                let stored = errand.store(&kept, &Stored { create_before_destroy: existing.create_before_destroy, ..like })?;
+                self.settle(job, |instance| instance.current = Some(stored))?;
                 self.count(|tally| &mut tally.changed);
             }
             return Ok(kept.value);

@@ -42,7 +42,6 @@ pub struct Applied {
 struct Applier<'a> {
     walk: Walk<'a>,
     plan: &'a Plan,
-    order: &'a Order<'a>,
     recorder: &'a Arc<Recorder>,
     state: RefCell<State>,
     tally: Cell<Tally>,
@@ -57,6 +56,8 @@ struct Job<'a> {
     id: NodeId,
     node: &'a ResourceNode<'a>,
     change: &'a Change,
+    /// Whether what it makes is stored as `create_before_destroy`.
+    creates_first: bool,
 }
 
 impl Engine<'_> {
@@ -81,7 +82,6 @@ impl Engine<'_> {
         let applier = Applier {
             walk: Walk::new(self, &graph, &providers, start),
             plan,
-            order: &order,
             recorder: &recorder,
             state: RefCell::new(plan.prior_state.clone()),
             tally: Cell::default(),
@@ -90,7 +90,7 @@ impl Engine<'_> {
         };
         applier.seed();
         let work = order.dag.run(|id| {
-            order.tasks.get(&id).map(|task| applier.walk.attempt(applier.perform(*task).boxed_local()))
+            order.tasks.get(&id).map(|task| applier.walk.attempt(applier.perform(*task, order.creates_first.get(id) == Some(&true)).boxed_local()))
         });
         let on_signal = async {
             self.cancel.cancelled().await;
@@ -138,13 +138,13 @@ impl Applier<'_> {
         }
     }
 
-    async fn perform(&self, task: Task<'_>) -> Outcome {
+    async fn perform(&self, task: Task<'_>, creates_first: bool) -> Outcome {
         let (id, change, part) = match task {
             Task::Evaluate(id) => return self.walk.evaluate_node(id).await,
             Task::Expand(id, module) => return self.expand(id, module).await,
             Task::Operation(id, change, part) => (id, change, part),
         };
-        let job = Job { id, node: self.walk.graph.resource(id).ok_or_else(Diagnostics::new)?, change };
+        let job = Job { id, node: self.walk.graph.resource(id).ok_or_else(Diagnostics::new)?, change, creates_first };
         match part {
             Part::Make | Part::Confirm => self.make(job).await,
             Part::Destroy | Part::DestroyLast => self.destroy(job).await,

@@ -24,7 +24,12 @@ impl<'a> Selection<'a> {
     pub fn new(graph: &Graph<'_>, options: &'a PlanOptions, state: &State) -> Self {
         let count = graph.nodes.len();
         if !options.is_partial() {
-            return Self { options, visited: vec![true; count], changeable: vec![true; count], for_making: vec![true; count] };
+            return Self {
+                options,
+                visited: vec![true; count],
+                changeable: vec![true; count],
+                for_making: vec![true; count],
+            };
         }
         // A resource must be made after what it depends on, and destroyed after what depends on it.
         let for_making = chosen(graph, options, &graph.dag);
@@ -36,7 +41,7 @@ impl<'a> Selection<'a> {
         let outputs = graph.names[Config::ROOT].outputs.values().copied().filter(|id| {
             let behind = graph.dag.closure([*id], |_| true);
             let mut needed = graph.resources().filter(|(id, _)| behind[*id]).peekable();
-            (needed.peek().is_some() || options.targets.is_empty()) && needed.all(|(id, _)| changeable[id])
+            needed.peek().is_some() && needed.all(|(id, _)| changeable[id])
         });
         let variables = graph.names[Config::ROOT]
             .members
@@ -44,7 +49,8 @@ impl<'a> Selection<'a> {
             .copied()
             .filter(|id| matches!(graph.nodes[*id].kind, Kind::Variable(_)));
         let reconsidered = graph.resources().map(|(id, _)| id).filter(|id| for_making[*id]);
-        let visited = graph.dag.closure(resources.chain(reconsidered).chain(outputs).chain(variables), |_| true);
+        let visited =
+            graph.dag.closure(resources.chain(reconsidered).chain(outputs).chain(variables), |_| true);
         Self { options, visited, changeable, for_making }
     }
 
@@ -73,7 +79,8 @@ impl<'a> Selection<'a> {
 /// The targets and all that they wait for, or else all that does not wait for something excluded.
 fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<bool> {
     let named = |targets: &[Target]| {
-        let is_named = |(_, it): &(NodeId, &ResourceNode<'_>)| targets.iter().any(|target| target.touches(&it.addr));
+        let is_named =
+            |(_, it): &(NodeId, &ResourceNode<'_>)| targets.iter().any(|target| target.touches(&it.addr));
         graph.resources().filter(is_named).map(|(id, _)| id).collect::<Vec<_>>()
     };
     if !options.targets.is_empty() {
@@ -82,7 +89,10 @@ fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<
     let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
     let is_keyed = |target: &Target| target.to_string().contains('[');
     for id in named(&options.excludes) {
-        let mut matching = options.excludes.iter().filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
+        let mut matching = options
+            .excludes
+            .iter()
+            .filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
         excluded[id] = !matching.all(is_keyed);
     }
     excluded.iter().map(|excluded| !excluded).collect()

@@ -28,7 +28,7 @@ pub struct Order<'a> {
     /// Its first nodes are those of the static graph. Nodes with no task are barriers.
     pub dag: Dag,
     pub tasks: HashMap<usize, Task<'a>>,
-    /// By node: whether the objects that it makes are stored as `create_before_destroy`.
+    /// By operation: whether the object that it makes is stored as `create_before_destroy`.
     pub creates_first: Vec<bool>,
 }
 
@@ -62,8 +62,9 @@ impl<'a> Order<'a> {
             .for_each(|module| builder.instances.entry(module.path()).or_default().push(module));
         plan.changes.iter().try_for_each(|change| builder.add_operations(change))?;
         builder.link_references();
+        let creates_first = builder.creates_first();
         builder.link_operations();
-        let (tasks, creates_first) = (builder.tasks(), builder.creates_first());
+        let tasks = builder.tasks();
         match builder.barriers.finish() {
             Ok(dag) => Ok(Self { dag, tasks, creates_first }),
             Err(cycle) => Err(cycle_error(graph, &tasks, &cycle).into()),
@@ -142,6 +143,9 @@ impl<'a> Builder<'a> {
                 self.barriers.dag.wait(id, entry);
             }
         }
+        for (&(id, module, _), &(maker, _)) in &self.makers {
+            self.barriers.dag.wait(maker, self.entries.get(&(id, module)).copied().unwrap_or(id));
+        }
         for (id, node) in graph.nodes.iter().enumerate() {
             let readers: Vec<(usize, Scope)> = match graph.resource(id) {
                 Some(resource) => self
@@ -177,9 +181,6 @@ impl<'a> Builder<'a> {
             let Some(node) = graph.resource(id) else { continue };
             let (module, dag) = (change.addr.module(), &mut self.barriers.dag);
             match (part, self.makers.get(&(id, module, &change.addr.key))) {
-                (Part::Make | Part::Confirm, _) => {
-                    dag.wait(operation, self.entries.get(&(id, module)).copied().unwrap_or(id))
-                }
                 (Part::Destroy, Some(&(maker, Part::Make))) => dag.wait(maker, operation),
                 (Part::DestroyLast, Some(&(maker, Part::Make))) => dag.wait(operation, maker),
                 _ => {}
@@ -196,7 +197,9 @@ impl<'a> Builder<'a> {
 
             let instance = self.plan.prior_state.instance(&change.addr);
             let stored = instance.and_then(|it| it.current.as_ref().or(it.object(change.deposed.as_ref())));
-            let names = stored.into_iter().flat_map(|stored| stored.dependencies.iter());
+            // What is not there yet goes by the configuration.
+            let is_new = instance.is_none_or(|it| it.current.is_none()) && change.deposed.is_none();
+            let names = stored.filter(|_| !is_new).map_or(&node.dependencies, |it| &it.dependencies).iter();
             for &block in
                 names.filter_map(|name| by_name.get(&**name).copied()).flatten().filter(|block| **block != id)
             {
@@ -212,15 +215,16 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// An apply passes the setting on only from blocks that it makes something of, as OpenTofu's does.
+    /// An apply passes the setting on only from the objects that it makes, as OpenTofu's does.
     /// The next plan stores it for the rest.
     fn creates_first(&self) -> Vec<bool> {
         let has_it = |(_, id, change, part): &&(usize, NodeId, &Change, Part)| {
             let block = self.graph.resource(*id).and_then(|node| node.block);
             matches!(part, Part::Make | Part::Confirm)
-                && (change.action == Action::CreateThenDelete || block.is_some_and(|it| it.lifecycle.create_before_destroy))
+                && (change.action == Action::CreateThenDelete
+                    || block.is_some_and(|it| it.lifecycle.create_before_destroy))
         };
-        self.graph.dag.closure(self.operations.iter().filter(has_it).map(|(_, id, ..)| *id), |_| true)
+        self.barriers.dag.closure(self.operations.iter().filter(has_it).map(|(operation, ..)| *operation), |_| true)
     }
 
     /// Only what some operation, output or check needs is evaluated, so an idle provider never starts.

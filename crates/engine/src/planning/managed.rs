@@ -25,8 +25,11 @@ impl Planner<'_> {
         let Some(stored) = job.stored else { return Ok(self.unchanged(job, unknown())) };
         let mut errand = self.errand(job, stored.provider_key.clone()).await?;
         let is_refreshed = may_change || self.selection.reconsiders(job.id, &job.addr);
-        let prior =
-            if is_refreshed { self.prior(job, &mut errand).await? } else { errand.load(stored, None).await? };
+        let prior = if is_refreshed {
+            self.prior(job, &mut errand).await?
+        } else {
+            errand.load(stored, None).await?
+        };
         if !prior.exists() {
             return Ok(self.unchanged(job, unknown()));
         }
@@ -91,7 +94,8 @@ impl Planner<'_> {
         }
         if !is_as_configured {
             // A destroy plans no update that could settle the order, so there the configuration has the last word.
-            let is_reversed = |name: &&Str| self.options.mode == PlanMode::Destroy && self.depends_on(name, job.node);
+            let is_reversed =
+                |name: &&Str| self.options.mode == PlanMode::Destroy && self.depends_on(name, job.node);
             dependencies.extend(stored.dependencies.iter().filter(|name| !is_reversed(name)).cloned());
             dependencies.sort();
             dependencies.dedup();
@@ -196,6 +200,10 @@ impl Planner<'_> {
         };
         let found = self.found.borrow();
         if attributes.is_empty() && addr.key.is_none() {
+            let first = found.changes.range((addr.clone(), None)..).next();
+            if first.is_none_or(|((planned, _), _)| planned.parent != addr.parent) {
+                return Err(invalid(format!("The plan has no instance of {addr}.")).into());
+            }
             return Ok(found.updated.contains(&addr.parent));
         }
         let change = found

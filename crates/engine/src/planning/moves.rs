@@ -12,7 +12,7 @@ use windlass_value::addr::{
 use super::Planner;
 use crate::dag::Dag;
 use crate::walk::FrameScope;
-use crate::{Outcome, PlanMode, all_of};
+use crate::{Outcome, PlanMode, PlanOptions, all_of};
 
 /// For each instance that moved: where it was, and which provider it had there.
 #[derive(Default)]
@@ -182,7 +182,10 @@ fn implied_destination(
     addr: &InstanceAddr,
 ) -> Option<InstanceAddr> {
     let is_mentioned = |test: &dyn Fn(&Statement<'_>, &Target) -> bool| {
-        let mentions = |it| Statement::ends_around(it, addr.module()).is_some_and(|(from, to)| test(it, &from) || test(it, &to));
+        let mentions = |it| {
+            Statement::ends_around(it, addr.module())
+                .is_some_and(|(from, to)| test(it, &from) || test(it, &to))
+        };
         statements.iter().any(mentions)
     };
     let (mut id, mut steps) = (Config::ROOT, addr.module().0.to_vec());
@@ -200,7 +203,8 @@ fn implied_destination(
             .filter(|_| occupied.contains(&instance) && !is_mentioned(&concerns_instance))
             .unwrap_or(step.key.clone());
     }
-    let names_resource = |_: &Statement<'_>, end: &Target| matches!(end, Target::Resource(it) if it.parent == addr.parent);
+    let names_resource =
+        |_: &Statement<'_>, end: &Target| matches!(end, Target::Resource(it) if it.parent == addr.parent);
     let block = config.modules[id].module.resources.get(addr.resource());
     let key = block
         .and_then(|it| implied_key(&addr.key, &it.repetition))
@@ -223,12 +227,16 @@ impl Moves {
         blocked.extend(taken);
         free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
         for statement in diagnostics.ok(ordered(&statements)).unwrap_or_default() {
-            let chosen: Vec<_> = state.instances().filter_map(|(from, _)| Some((statement.destination(&from)?, from))).collect();
+            let chosen: Vec<_> = state
+                .instances()
+                .filter_map(|(from, _)| Some((statement.destination(&from)?, from)))
+                .collect();
             if chosen.is_empty() {
                 continue;
             }
             let modules = occupied(state);
-            let (taken, free): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|(to, _)| statement.is_blocked(to, state, &modules));
+            let (taken, free): (Vec<_>, Vec<_>) =
+                chosen.into_iter().partition(|(to, _)| statement.is_blocked(to, state, &modules));
             blocked.extend(taken);
             free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
         }
@@ -273,17 +281,13 @@ impl Planner<'_> {
                 Diagnostic::error("Moved object still exists", detail).at(&statement.moved.span)
             })
         });
-        let hidden = self.moves.0.iter().filter(|(addr, _)| {
-            let node = self
-                .state
-                .resources()
-                .get(&addr.parent)
-                .and_then(|it| self.walk.graph.resource_node(&addr.parent.block(), &it.provider));
-            node.is_some_and(|id| !self.selection.may_change(id, addr))
-        });
+        let PlanOptions { targets, excludes, .. } = self.options;
+        let is_left_out = |addr: &InstanceAddr| {
+            excludes.iter().any(|it| it.contains(addr)) || !(targets.is_empty() || targets.iter().any(|it| it.contains(addr)))
+        };
+        let hidden = self.moves.0.iter().filter(|(addr, (origin, _))| is_left_out(addr) || is_left_out(origin));
         let hidden = hidden.map(|(addr, (origin, _))| {
-            let detail =
-                format!("{origin} has moved to {addr}, and the plan has to include it. Add -target for it.");
+            let detail = format!("{origin} has moved to {addr}, and the plan has to include both addresses. Change -target or -exclude.");
             Diagnostic::error("Moved resource instances excluded by targeting", detail)
         });
         all_of(stale.chain(hidden).map(|error| Err(error.into())))

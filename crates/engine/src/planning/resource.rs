@@ -14,7 +14,7 @@ use windlass_value::{Str, Value};
 use super::Planner;
 use crate::graph::{NodeId, ResourceNode};
 use crate::walk::{Each, Errand, FrameScope, for_all};
-use crate::{Action, Change, Outcome, all_of};
+use crate::{Action, Change, Outcome, PlanMode, all_of};
 
 /// One object, declared or stored.
 pub(super) struct Job<'j> {
@@ -63,7 +63,14 @@ impl Planner<'_> {
                     instance.objects().filter(move |(deposed, _)| deposed.is_some() || !is_declared);
                 objects.map(move |(deposed, stored)| {
                     (
-                        Job { id, node, addr: parent.instance(key.clone()), deposed, stored: Some(stored), is_declared: false },
+                        Job {
+                            id,
+                            node,
+                            addr: parent.instance(key.clone()),
+                            deposed,
+                            stored: Some(stored),
+                            is_declared: false,
+                        },
                         None,
                     )
                 })
@@ -127,10 +134,11 @@ impl Planner<'_> {
         action: Action,
         (before, after): (&Value, &Value),
     ) -> Change {
+        let shows_moves = self.options.mode != PlanMode::Destroy || self.options.skip_refresh;
         Change {
             addr: job.addr.clone(),
             deposed: job.deposed.cloned(),
-            moved_from: self.moves.origin(&job.addr).cloned(),
+            moved_from: self.moves.origin(&job.addr).filter(|_| shows_moves).cloned(),
             importing: None,
             provider: self.provider_addr(job.node),
             provider_key: errand.provider_key.clone(),
