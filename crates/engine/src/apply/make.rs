@@ -80,7 +80,10 @@ impl Applier<'_> {
         if !is_new && is_unchanged(&prior, &proposal.after) && proposal.planned.object_changes.is_empty() {
             let kept = Live { value: proposal.after.value, ..prior };
             if let Some(existing) = existing.filter(|_| proposal.action == Action::Update) {
-                let stored = errand.store(&kept, &Stored { create_before_destroy: existing.create_before_destroy, ..like })?;
+                let stored = errand.store(
+                    &kept,
+                    &Stored { create_before_destroy: existing.create_before_destroy, ..like },
+                )?;
                 self.settle(job, |instance| instance.current = Some(stored))?;
                 self.count(|tally| &mut tally.changed);
             }

@@ -90,7 +90,11 @@ impl Engine<'_> {
         };
         applier.seed();
         let work = order.dag.run(|id| {
-            order.tasks.get(&id).map(|task| applier.walk.attempt(applier.perform(*task, order.creates_first.get(id) == Some(&true)).boxed_local()))
+            order.tasks.get(&id).map(|task| {
+                applier
+                    .walk
+                    .attempt(applier.perform(*task, order.creates_first.get(id) == Some(&true)).boxed_local())
+            })
         });
         let on_signal = async {
             self.cancel.cancelled().await;
@@ -144,7 +148,12 @@ impl Applier<'_> {
             Task::Expand(id, module) => return self.expand(id, module).await,
             Task::Operation(id, change, part) => (id, change, part),
         };
-        let job = Job { id, node: self.walk.graph.resource(id).ok_or_else(Diagnostics::new)?, change, creates_first };
+        let job = Job {
+            id,
+            node: self.walk.graph.resource(id).ok_or_else(Diagnostics::new)?,
+            change,
+            creates_first,
+        };
         match part {
             Part::Make | Part::Confirm => self.make(job).await,
             Part::Destroy | Part::DestroyLast => self.destroy(job).await,

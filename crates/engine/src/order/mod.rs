@@ -224,7 +224,9 @@ impl<'a> Builder<'a> {
                 && (change.action == Action::CreateThenDelete
                     || block.is_some_and(|it| it.lifecycle.create_before_destroy))
         };
-        self.barriers.dag.closure(self.operations.iter().filter(has_it).map(|(operation, ..)| *operation), |_| true)
+        self.barriers
+            .dag
+            .closure(self.operations.iter().filter(has_it).map(|(operation, ..)| *operation), |_| true)
     }
 
     /// Only what some operation, output or check needs is evaluated, so an idle provider never starts.

@@ -283,9 +283,11 @@ impl Planner<'_> {
         });
         let PlanOptions { targets, excludes, .. } = self.options;
         let is_left_out = |addr: &InstanceAddr| {
-            excludes.iter().any(|it| it.contains(addr)) || !(targets.is_empty() || targets.iter().any(|it| it.contains(addr)))
+            excludes.iter().any(|it| it.contains(addr))
+                || !(targets.is_empty() || targets.iter().any(|it| it.contains(addr)))
         };
-        let hidden = self.moves.0.iter().filter(|(addr, (origin, _))| is_left_out(addr) || is_left_out(origin));
+        let hidden =
+            self.moves.0.iter().filter(|(addr, (origin, _))| is_left_out(addr) || is_left_out(origin));
         let hidden = hidden.map(|(addr, (origin, _))| {
             let detail = format!("{origin} has moved to {addr}, and the plan has to include both addresses. Change -target or -exclude.");
             Diagnostic::error("Moved resource instances excluded by targeting", detail)
