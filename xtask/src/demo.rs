@@ -1,14 +1,14 @@
 //! The whole life of `examples/hello`, on a sandbox and in a temporary folder.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::{Outcome, cargo, workspace};
+use crate::{Outcome, build, workspace};
 
 const STEPS: [(&str, &[&str]); 7] = [
     ("Start a throwaway cluster.", &["sandbox", "up", "-dir=sandbox"]),
@@ -21,7 +21,7 @@ const STEPS: [(&str, &[&str]); 7] = [
 ];
 
 pub fn run() -> Outcome {
-    let windlass = build()?;
+    let windlass = build("windlass", "dev")?;
     // Noted and not obeyed at once, so that the sandbox is stopped after a Ctrl-C too.
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGHUP, SIGINT, SIGTERM] {
@@ -49,15 +49,6 @@ pub fn run() -> Outcome {
         });
     let stopped = step("Stop the cluster.", &["sandbox", "down", "-dir=sandbox"]);
     shown.and(stopped)
-}
-
-/// Builds windlass, and asks Cargo where it put it.
-fn build() -> Outcome<PathBuf> {
-    let arguments = ["build", "--package=windlass", "--message-format=json-render-diagnostics"];
-    let output = cargo().args(arguments).stderr(Stdio::inherit()).output()?;
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-    let program = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    program.filter(|_| output.status.success()).ok_or_else(|| "windlass did not build.".into())
 }
 
 /// Leaves out what a run by hand has left in the example: its state describes another cluster.

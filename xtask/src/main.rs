@@ -4,20 +4,24 @@
 mod demo;
 
 use std::error::Error;
-use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "Usage:
-  cargo xtask demo            Apply examples/hello to a throwaway cluster, then clean up
-  cargo xtask test [ARGS...]  Install the pinned peers and run every test; ARGS go to `cargo test`";
+  cargo xtask demo                Apply examples/hello to a throwaway cluster, then clean up
+  cargo xtask test [ARGS...]      Install the pinned peers and run every test; ARGS go to `cargo test`
+  cargo xtask conformance DIR...  Run the cases and modules under each folder on windlass and on OpenTofu
+  cargo xtask conformance --expressions|--sequences FROM TO
+                                  The same for the cases that those seeds generate";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "test" => test(rest),
+        Some((task, rest)) if task == "conformance" => conformance(rest),
         _ => Err(USAGE.into()),
     };
     match outcome {
@@ -34,6 +38,23 @@ fn test(arguments: &[String]) -> Outcome {
     let whole_workspace = ["test", "--workspace"];
     run(cargo().args(whole_workspace).args(["--test", "peers"]))?;
     run(cargo().args(whole_workspace).arg("--no-fail-fast").args(arguments))
+}
+
+fn conformance(arguments: &[String]) -> Outcome {
+    run(Command::new(build("conformance", "dev")?).arg(build("windlass", "dev")?).args(arguments))
+}
+
+/// Builds a program, and asks Cargo where it put it.
+fn build(program: &str, profile: &str) -> Outcome<PathBuf> {
+    let arguments = ["build", "--workspace", "--bin", program, "--profile", profile];
+    let output = cargo()
+        .args(arguments)
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()?;
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    let path = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    path.filter(|_| output.status.success()).ok_or_else(|| format!("{program} did not build.").into())
 }
 
 fn workspace() -> &'static Path {

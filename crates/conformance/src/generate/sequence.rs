@@ -58,6 +58,10 @@ impl Repetition {
         }
     }
 
+    fn is_empty(self) -> bool {
+        matches!(self, Self::Count(0) | Self::ForEach(0) | Self::Enabled(false))
+    }
+
     /// The line for the block, and the one for its `lifecycle`.
     fn lines(self) -> (String, String) {
         let keys = |bits: u8| {
@@ -155,6 +159,8 @@ fn module(blocks: &[Block], outside: impl Fn(usize) -> Option<String>) -> String
         }
         let linked = |kind, attribute: Option<&str>| {
             let others = block.links.iter().filter(|(other, link)| *link == kind && blocks[*other].exists);
+            let others =
+                others.filter(|(other, _)| kind != Link::ReplacedBy || !blocks[*other].repetition.is_empty());
             let read = |(other, _): &(usize, Link)| {
                 let name = blocks[*other].name(*other);
                 attribute.map_or(name.clone(), |attribute| blocks[*other].repetition.read(&name, attribute))

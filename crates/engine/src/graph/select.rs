@@ -41,7 +41,9 @@ impl<'a> Selection<'a> {
         let outputs = graph.names[Config::ROOT].outputs.values().copied().filter(|id| {
             let behind = graph.dag.closure([*id], |_| true);
             let mut needed = graph.resources().filter(|(id, _)| behind[*id]).peekable();
-            needed.peek().is_some() && needed.all(|(id, _)| changeable[id])
+            options.mode != PlanMode::Destroy
+                && needed.peek().is_some()
+                && needed.all(|(id, _)| changeable[id])
         });
         let variables = graph.names[Config::ROOT]
             .members
@@ -66,6 +68,12 @@ impl<'a> Selection<'a> {
     /// Whether what state says of the instance's order is to be brought up to date with the configuration.
     pub fn reconsiders(&self, id: NodeId, addr: &InstanceAddr) -> bool {
         self.for_making[id] && self.admits(addr)
+    }
+
+    /// Whether the options name the instance itself. A deposed object is not planned as a mere prerequisite.
+    pub fn names(&self, addr: &InstanceAddr) -> bool {
+        let PlanOptions { targets, mode, .. } = self.options;
+        *mode == PlanMode::Destroy || targets.is_empty() || targets.iter().any(|target| target.contains(addr))
     }
 
     fn admits(&self, addr: &InstanceAddr) -> bool {

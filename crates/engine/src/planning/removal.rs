@@ -13,7 +13,9 @@ use crate::{Action, Change, Outcome, PlanMode, Reason};
 impl Planner<'_> {
     /// Plans a stored object that is deposed, or that the configuration no longer declares.
     pub(super) async fn plan_left_over(&self, job: &Job<'_>) -> Outcome {
-        let Some(stored) = job.stored.filter(|_| self.selection.may_change(job.id, &job.addr)) else {
+        let is_selected = self.selection.may_change(job.id, &job.addr)
+            && (job.deposed.is_none() || self.selection.names(&job.addr));
+        let Some(stored) = job.stored.filter(|_| is_selected) else {
             return Ok(());
         };
         let mut errand = self.errand(job, stored.provider_key.clone()).await?;
