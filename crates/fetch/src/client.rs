@@ -4,16 +4,19 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{Certificate, Identity, Method, Response, StatusCode};
+use reqwest::{Certificate, Identity, Response, StatusCode, Url};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::error::root_cause;
+use crate::request::without_secrets;
 use crate::{Credentials, Error, Request};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Bounds silence, not the whole transfer, so that a slow line can still finish a large download.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
 const RETRY_PAUSES: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1500)];
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(30);
@@ -40,12 +43,27 @@ pub struct Validators {
 pub struct Body {
     pub bytes: Vec<u8>,
     pub validators: Validators,
+    /// Where the answer came from, after redirects.
+    pub url: Url,
     headers: HeaderMap,
 }
 
 impl Body {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        // The parser's own message can quote the answer, which can hold a token.
+        serde_json::from_slice(&self.bytes).map_err(|_| self.unexpected("JSON"))
+    }
+
+    pub(crate) fn xml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        quick_xml::de::from_reader(self.bytes.as_slice()).map_err(|_| self.unexpected("XML"))
+    }
+
+    fn unexpected(&self, format: &'static str) -> Error {
+        Error::BadAnswer { url: without_secrets(&self.url), format }
     }
 }
 
@@ -60,13 +78,23 @@ pub struct Progress {
 #[derive(Clone, Default)]
 pub struct Client {
     tls: Tls,
+    is_for_metadata: bool,
     /// Built on first use: reading the system's root certificates takes longer than a small plan.
     http: Arc<OnceLock<reqwest::Client>>,
 }
 
 impl Client {
     pub fn with_tls(tls: Tls) -> Self {
-        Self { tls, http: Arc::default() }
+        Self { tls, ..Self::default() }
+    }
+
+    /// For a cloud's metadata service: it is never behind a proxy, and it answers at once or is not there.
+    pub(crate) fn for_metadata() -> Self {
+        Self { is_for_metadata: true, ..Self::default() }
+    }
+
+    pub async fn get_json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Error> {
+        self.get_with_headers(request).await?.json()
     }
 
     pub async fn get(&self, request: &Request) -> Result<Vec<u8>, Error> {
@@ -81,17 +109,17 @@ impl Client {
     /// Gives `None` if the answer that came with `known` is still current.
     pub async fn get_if_changed(&self, request: &Request, known: &Validators) -> Result<Option<Body>, Error> {
         let mut bytes = Vec::new();
-        let headers = self
+        let head = self
             .transfer(request, known, |offset, chunk, _| {
                 bytes.truncate(offset as usize);
                 bytes.extend_from_slice(chunk);
                 Ok(())
             })
             .await?;
-        Ok(headers.map(|headers| {
+        Ok(head.map(|(url, headers)| {
             let etag = header_text(&headers, header::ETAG);
             let last_modified = header_text(&headers, header::LAST_MODIFIED);
-            Body { bytes, validators: Validators { etag, last_modified }, headers }
+            Body { bytes, validators: Validators { etag, last_modified }, url, headers }
         }))
     }
 
@@ -134,14 +162,14 @@ impl Client {
         request: &Request,
         known: &Validators,
         mut sink: impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
-    ) -> Result<Option<HeaderMap>, Error> {
+    ) -> Result<Option<(Url, HeaderMap)>, Error> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             let (error, asked_pause) = match self.send(request, known).await {
                 Ok(response) if response.status() == StatusCode::NOT_MODIFIED => return Ok(None),
                 Ok(response) if response.status().is_success() => {
                     match receive(request, response, &mut sink).await {
-                        Ok(headers) => return Ok(Some(headers)),
+                        Ok(head) => return Ok(Some(head)),
                         Err(error) => (error, None),
                     }
                 }
@@ -153,7 +181,7 @@ impl Client {
                 }
                 Err(error) => (error, None),
             };
-            let may_pass = matches!(error, Error::Connection { .. })
+            let may_pass = matches!(error, Error::Connection { .. } if !self.is_for_metadata)
                 || matches!(error.status(), Some(408 | 429 | 500 | 502 | 503 | 504));
             let Some(pause) = pauses.next().filter(|_| may_pass) else { return Err(error) };
             tokio::time::sleep(asked_pause.unwrap_or(pause).min(LONGEST_RETRY_AFTER)).await;
@@ -162,15 +190,16 @@ impl Client {
 
     /// Follows redirects here, not in the library, so that each hop decides anew about credentials.
     async fn send(&self, request: &Request, known: &Validators) -> Result<Response, Error> {
+        let request = &request.form.iter().cloned().fold(request.clone(), Request::encoded_form);
         let bad_redirect = |problem| Error::Redirect { url: request.to_string(), problem };
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let method = if request.form.is_some() { Method::POST } else { Method::GET };
-            let mut builder = self.http()?.request(method, url.clone());
-            if let Some(form) = &request.form {
-                builder = builder
-                    .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
-                    .body(form.clone());
+            let mut builder = self.http()?.request(request.method.clone(), url.clone());
+            if let Some(body) = &request.body {
+                builder = builder.header(header::CONTENT_LENGTH, body.len()).body(body.clone());
+            }
+            for (name, value) in request.headers.iter().filter(|_| url.origin() == request.url.origin()) {
+                builder = builder.header(name, value);
             }
             if let Some(accept) = request.accept {
                 builder = builder.header(header::ACCEPT, accept);
@@ -197,7 +226,7 @@ impl Client {
             if next.scheme() != "https" && next.scheme() != url.scheme() {
                 return Err(bad_redirect("redirects to an address that is not encrypted"));
             }
-            if request.form.is_some() && next.origin() != url.origin() {
+            if request.body.is_some() && next.origin() != url.origin() {
                 return Err(bad_redirect("redirects a form to another host"));
             }
             url = next;
@@ -216,6 +245,9 @@ impl Client {
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(READ_TIMEOUT)
             .tls_danger_accept_invalid_certs(self.tls.skip_verification);
+        if self.is_for_metadata {
+            builder = builder.no_proxy().connect_timeout(METADATA_TIMEOUT).read_timeout(5 * METADATA_TIMEOUT);
+        }
         if let Some(pem) = &self.tls.ca {
             let certificates = Certificate::from_pem_bundle(pem).map_err(bad_tls)?;
             if certificates.is_empty() {
@@ -236,7 +268,7 @@ async fn receive(
     request: &Request,
     mut response: Response,
     sink: &mut impl FnMut(u64, &[u8], Option<u64>) -> Result<(), Error>,
-) -> Result<HeaderMap, Error> {
+) -> Result<(Url, HeaderMap), Error> {
     let too_large = || Error::TooLarge { url: request.to_string(), limit: request.limit };
     let total = response.content_length();
     if total.is_some_and(|total| total > request.limit) {
@@ -251,7 +283,7 @@ async fn receive(
         sink(offset, &chunk, total)?;
         offset += chunk.len() as u64;
     }
-    Ok(std::mem::take(response.headers_mut()))
+    Ok((response.url().clone(), std::mem::take(response.headers_mut())))
 }
 
 fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {

@@ -17,6 +17,10 @@ pub enum Error {
     Status { url: String, status: StatusCode, challenge: Option<String> },
     #[error("{url} {problem}")]
     Redirect { url: String, problem: &'static str },
+    #[error("{url} did not answer with the {format} that was expected")]
+    BadAnswer { url: String, format: &'static str },
+    #[error("there are no usable {cloud} credentials: {problem}")]
+    Credentials { cloud: &'static str, problem: String },
     #[error("{url} is larger than the limit of {limit} bytes")]
     TooLarge { url: String, limit: u64 },
     #[error("{url} has the SHA-256 checksum {actual}, but {expected} was expected")]

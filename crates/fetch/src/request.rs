@@ -1,8 +1,8 @@
 use std::fmt;
 
-use reqwest::Url;
+use reqwest::{Method, Url};
 
-use crate::Error;
+use crate::{Error, percent_encode};
 
 const DEFAULT_LIMIT: u64 = 512 << 20;
 
@@ -26,6 +26,9 @@ pub struct Request {
     pub(crate) accept: Option<&'static str>,
     /// A URL-encoded body, which makes the request a POST.
     pub(crate) form: Option<String>,
+    pub(crate) method: Method,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) body: Option<Vec<u8>>,
     credentials: Option<(Url, Credentials)>,
 }
 
@@ -36,12 +39,50 @@ impl Request {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Error::BadUrl(format!("its scheme is {:?}", url.scheme())));
         }
-        Ok(Self { url, limit: DEFAULT_LIMIT, accept: None, form: None, credentials: None })
+        Ok(Self {
+            url,
+            limit: DEFAULT_LIMIT,
+            accept: None,
+            form: None,
+            method: Method::GET,
+            headers: Vec::new(),
+            body: None,
+            credentials: None,
+        })
     }
 
     /// Sends `credentials` to the scheme, host and port of `owner`, and nowhere else, redirects included.
     pub fn credentials(mut self, owner: &Url, credentials: Credentials) -> Self {
         self.credentials = Some((owner.clone(), credentials));
+        self
+    }
+
+    /// Adds a header. Like credentials, it does not follow a redirect to another host.
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.to_ascii_lowercase(), value.into()));
+        self
+    }
+
+    /// Sends a body. A request that fails in passing is sent again, so it must be safe to repeat.
+    pub fn body(self, method: Method, body: impl Into<Vec<u8>>) -> Self {
+        Self { method, body: Some(body.into()), ..self }
+    }
+
+    pub fn form(self, fields: &[(&str, &str)]) -> Self {
+        let fields: Vec<_> =
+            fields.iter().map(|(name, value)| format!("{name}={}", percent_encode(value))).collect();
+        self.encoded_form(fields.join("&"))
+    }
+
+    pub(crate) fn encoded_form(self, form: String) -> Self {
+        self.header("content-type", "application/x-www-form-urlencoded").body(Method::POST, form)
+    }
+
+    /// Adds a field to the query.
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        let before =
+            self.url.query().filter(|it| !it.is_empty()).map(|it| format!("{it}&")).unwrap_or_default();
+        self.url.set_query(Some(&format!("{before}{name}={}", percent_encode(value))));
         self
     }
 
@@ -62,9 +103,13 @@ impl Request {
 }
 
 /// The address without the parts that can hold a secret.
+pub(crate) fn without_secrets(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.url.origin().ascii_serialization(), self.url.path())
+        f.write_str(&without_secrets(&self.url))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Unpacking archives that nobody vouches for: nothing lands outside the folder, and size is bounded.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Read};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -11,6 +11,7 @@ use crate::Error;
 
 /// Each entry counts for at least its header, which also bounds the number of entries.
 const HEADER_SIZE: u64 = 512;
+const BUFFER_SIZE: usize = 256 << 10;
 
 /// The regular files of a gzipped tar archive, in order, under their relative paths.
 pub fn read_tar_gz(archive: &[u8], limit: u64) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
@@ -33,17 +34,82 @@ pub fn tar_into(
     wanted: impl Fn(&Path) -> bool,
 ) -> Result<(), Error> {
     for_each_file(archive, limit, |path, executable, content| {
-        if !wanted(&path) {
-            return Ok(());
-        }
-        let target = folder.join(path);
-        let parent = target.parent().unwrap_or(folder);
-        fs::create_dir_all(parent).map_err(Error::file(parent))?;
-        let mode = if executable { 0o755 } else { 0o644 };
-        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(&target);
-        file.and_then(|mut file| io::copy(content, &mut file)).map_err(Error::file(&target))?;
-        Ok(())
+        if wanted(&path) { create(&folder.join(path), executable, content).map(drop) } else { Ok(()) }
     })
+}
+
+/// Writes the files of a zip archive into `folder`, and gives the names of all its entries. A link becomes
+/// a file that holds its target, as it does in Go programs, whose checksums depend on that.
+pub fn zip_into(archive: &Path, folder: &Path, limit: u64) -> Result<Vec<String>, Error> {
+    let damaged = |error: zip::result::ZipError| Error::BadArchive(error.into());
+    let mut archive = zip::ZipArchive::new(open(archive)?).map_err(damaged)?;
+    let (mut names, mut size) = (Vec::new(), 0);
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(damaged)?;
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        let (path, claimed) = (contained(Path::new(&name))?, entry.size());
+        size = claimed.max(HEADER_SIZE).saturating_add(size);
+        if size > limit {
+            return Err(Error::ArchiveTooLarge(limit));
+        }
+        if !name.ends_with('/') {
+            let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
+            if create(&folder.join(path), executable, &mut entry.take(claimed + 1))? != claimed {
+                return Err(Error::BadArchive(io::Error::other(format!("{name:?} has the wrong size"))));
+            }
+        }
+        names.push(name);
+    }
+    Ok(names)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Zip,
+    TarGz,
+    TarBz2,
+    TarXz,
+}
+
+impl Format {
+    /// The format that a file name ends in.
+    pub fn of(name: &str) -> Option<Self> {
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        let formats = [
+            (Self::Zip, ends_in(&[".zip"])),
+            (Self::TarGz, ends_in(&[".tar.gz", ".tgz"])),
+            (Self::TarBz2, ends_in(&[".tar.bz2", ".tbz2"])),
+            (Self::TarXz, ends_in(&[".tar.xz", ".txz"])),
+        ];
+        formats.into_iter().find(|(_, fits)| *fits).map(|(format, _)| format)
+    }
+
+    pub fn unpack(self, archive: &Path, folder: &Path, limit: u64) -> Result<(), Error> {
+        let stream: Box<dyn Read> = match self {
+            Self::Zip => return zip_into(archive, folder, limit).map(drop),
+            Self::TarGz => Box::new(MultiGzDecoder::new(open(archive)?)),
+            Self::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(open(archive)?)),
+            Self::TarXz => Box::new(lzma_rust2::XzReader::new(open(archive)?, true)),
+        };
+        tar_into(stream, folder, limit, |_| true)
+    }
+}
+
+fn open(path: &Path) -> Result<BufReader<File>, Error> {
+    Ok(BufReader::with_capacity(BUFFER_SIZE, File::open(path).map_err(Error::file(path))?))
+}
+
+/// Gives the number of bytes written.
+fn create(target: &Path, executable: bool, content: &mut dyn Read) -> Result<u64, Error> {
+    let mut write = || {
+        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mode = if executable { 0o755 } else { 0o644 };
+        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(target)?;
+        let mut file = BufWriter::with_capacity(BUFFER_SIZE, file);
+        let written = io::copy(content, &mut file)?;
+        file.flush().map(|()| written)
+    };
+    write().map_err(Error::file(target))
 }
 
 fn for_each_file(
@@ -69,7 +135,8 @@ fn for_each_file(
     if archive.into_inner().limit() == 0 { Err(Error::ArchiveTooLarge(limit)) } else { Ok(()) }
 }
 
-fn contained(path: &Path) -> Result<PathBuf, Error> {
+/// `path` if it is relative and has no `..` step.
+pub fn contained(path: &Path) -> Result<PathBuf, Error> {
     path.components()
         .filter(|part| *part != Component::CurDir)
         .map(|part| match part {

@@ -71,10 +71,19 @@ impl LockFile {
         exact(self.spell(source)).or_else(|| exact(source.clone())).or_else(|| exact(twin(source)?))
     }
 
-    /// The source as the program that wrote this file would spell it in a new entry.
+    /// The public registry of the peer that wrote this file.
+    pub fn default_host(&self) -> &'static str {
+        if self.is_terraforms { ProviderSource::TERRAFORM_HOST } else { ProviderSource::DEFAULT_HOST }
+    }
+
+    /// The source as that peer would spell it in a new entry.
     pub fn spell(&self, source: &ProviderSource) -> ProviderSource {
-        let is_respelled = self.is_terraforms && &*source.host == ProviderSource::DEFAULT_HOST;
-        twin(source).filter(|_| is_respelled).unwrap_or_else(|| source.clone())
+        let is_default = &*source.host == ProviderSource::DEFAULT_HOST;
+        if is_default {
+            ProviderSource { host: self.default_host().into(), ..source.clone() }
+        } else {
+            source.clone()
+        }
     }
 
     pub fn set(&mut self, entry: Entry) {
@@ -108,6 +117,17 @@ pub(crate) fn twin(source: &ProviderSource) -> Option<ProviderSource> {
 }
 
 impl Entry {
+    pub(crate) fn check(&self, constraints: &Constraints) -> Result<(), Diagnostic> {
+        if constraints.allows(&self.version) || constraints.is_empty() {
+            return Ok(());
+        }
+        let (source, version) = (self.source.short(), &self.version);
+        let detail = format!(
+            "{source} is locked at {version}, which \"{constraints}\" does not allow. Run \"windlass init -upgrade\"."
+        );
+        Err(Diagnostic::error("Inconsistent dependency lock file", detail))
+    }
+
     fn parse(block: &Block, diagnostics: &mut Diagnostics) -> Option<Self> {
         let schema = Schema::new().required("version").attributes(["constraints", "hashes"]);
         let content = block.body.content(&schema, diagnostics);

@@ -6,6 +6,7 @@ mod file_server;
 pub mod peers;
 pub mod plugins;
 mod sandbox;
+pub mod web;
 
 pub use file_server::FileServer;
 pub use sandbox::{TestSandbox, sandbox};

@@ -8,6 +8,7 @@ use windlass_syntax::Diagnostic;
 use windlass_value::addr::ProviderSource;
 
 use super::syntax::Node;
+use crate::Error;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -18,6 +19,15 @@ pub enum Origin {
     NetworkMirror(Url),
     /// A repository's address, with `${hostname}`, `${namespace}` and `${type}` to fill in.
     OciMirror(String),
+}
+
+impl Origin {
+    pub fn network_mirror(url: &str) -> Result<Self, Error> {
+        let url =
+            Url::parse(&format!("{}/", url.trim_end_matches('/'))).ok().filter(|it| it.scheme() == "https");
+        url.map(Self::NetworkMirror)
+            .ok_or_else(|| Error::BadSource("a mirror must be at an https: URL".into()))
+    }
 }
 
 /// A place to get providers from, and which ones.
@@ -46,9 +56,8 @@ impl Method {
             "filesystem_mirror" => Origin::Folder(block.require("path")?.text()?.into()),
             "network_mirror" => {
                 let node = block.require("url")?;
-                let url = Url::parse(&format!("{}/", node.text()?.trim_end_matches('/'))).ok();
-                let url = url.filter(|url| url.scheme() == "https");
-                Origin::NetworkMirror(url.ok_or_else(|| node.invalid("A mirror must be at an https: URL."))?)
+                Origin::network_mirror(node.text()?)
+                    .map_err(|error| node.invalid(format!("The url is not valid: {error}.")))?
             }
             "oci_mirror" => Origin::OciMirror(block.require("repository_template")?.text()?.into()),
             _ => {

@@ -32,7 +32,10 @@ pub struct CliConfig {
     pub(crate) credentials_helper: Option<(String, Vec<String>)>,
     /// The arguments of each `oci_credentials` block, by repository prefix.
     pub(crate) oci_credentials: BTreeMap<String, serde_json::Value>,
-    /// Mirrors that are used if they exist and there is no `provider_installation` block.
+    /// The files that `oci_default_credentials` puts in place of Docker's and Podman's.
+    pub(crate) oci_login_files: Option<Vec<PathBuf>>,
+    /// Mirrors that are used if they exist and there is no `provider_installation` block. The first is the
+    /// working directory's.
     pub(crate) implied_mirrors: Vec<PathBuf>,
 }
 
@@ -74,6 +77,7 @@ impl CliConfig {
                 "provider_installation" => {
                     self.methods = Some(methods::parse(node, &mut self.dev_overrides)?)
                 }
+                "oci_default_credentials" => self.oci_login_files = oci_login_files(node)?,
                 "host" | "credentials" | "credentials_helper" | "oci_credentials" => {
                     for (label, block) in node.items()? {
                         self.add_labelled(name, label, block)?;
@@ -108,6 +112,20 @@ impl CliConfig {
         }
         Ok(())
     }
+}
+
+fn oci_login_files(block: &Node) -> Result<Option<Vec<PathBuf>>, Diagnostic> {
+    if let Some(helper) = block.get("docker_credentials_helper")? {
+        return Err(helper.invalid(
+            "windlass does not implement docker_credentials_helper. Name the helper in Docker's config.json.",
+        ));
+    }
+    if block.get("discover_ambient_credentials")?.map(Node::text).transpose()? == Some("false") {
+        return Ok(Some(Vec::new()));
+    }
+    let Some(files) = block.get("docker_style_config_files")? else { return Ok(None) };
+    let folder = Path::new(block.span.source().name()).parent().unwrap_or(Path::new("."));
+    files.list()?.iter().map(|file| Ok(folder.join(file.text()?))).collect::<Result<_, _>>().map(Some)
 }
 
 /// Names the place in words, because a quoted line of these files could show a token.

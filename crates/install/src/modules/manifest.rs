@@ -9,7 +9,8 @@ use windlass_config::version::{Constraints, parse_version};
 use windlass_syntax::Diagnostic;
 use windlass_value::addr::ModulePath;
 
-use super::source::ModuleSource;
+use super::source::{ModuleSource, without_secrets};
+use crate::{Error, files};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase", default)]
@@ -61,5 +62,19 @@ impl Manifest {
             Diagnostic::error("Failed to read modules manifest file", detail)
         })?;
         Ok(Self(stored.modules.into_iter().flatten().map(|record| (record.key.clone(), record)).collect()))
+    }
+
+    pub fn write(&self, data_dir: &Path) -> Result<(), Error> {
+        let (path, stored) = (path(data_dir), Stored { modules: Some(self.0.values().cloned().collect()) });
+        let has_secrets = self.0.values().any(|record| without_secrets(&record.source) != record.source);
+        let bytes = serde_json::to_vec(&stored).map_err(|error| Error::file(&path)(error.into()))?;
+        files::write(&path, &bytes, if has_secrets { 0o600 } else { 0o644 })
+    }
+
+    /// Forgets a module and all that it calls.
+    pub fn remove(&mut self, key: &str) {
+        self.0.remove(key);
+        // A slash is the character after a dot.
+        self.0.extract_if(format!("{key}.")..format!("{key}/"), |_, _| true).for_each(drop);
     }
 }

@@ -120,6 +120,26 @@ fn registry_package(address: &str) -> Option<Package> {
         .then(|| Package::Registry { host, path: format!("{namespace}/{name}/{system}") })
 }
 
+/// An address to show: without the credentials of a web address, or query values that could be secret.
+pub fn without_secrets(address: &str) -> String {
+    let (path, query) = split_query(address);
+    let mut shown = path.to_owned();
+    if let Some(start) = path.find("://").map(|at| at + 3)
+        && let Some(length) = path[start..].rfind('@')
+        && (path[start..start + length].contains(':') || !path[..start].ends_with("ssh://"))
+    {
+        shown.replace_range(start..start + length, "hidden");
+    }
+    for (at, field) in query.trim_start_matches('?').split('&').filter(|it| !it.is_empty()).enumerate() {
+        let name = field.split_once('=').map_or("", |(name, _)| name);
+        let is_plain =
+            ["ref", "depth", "tag", "digest", "archive", "checksum", "version", "region"].contains(&name);
+        shown.push(if at == 0 { '?' } else { '&' });
+        shown += &if is_plain { field.to_owned() } else { format!("{name}=hidden") };
+    }
+    shown
+}
+
 /// The second part keeps its `?`.
 pub fn split_query(address: &str) -> (&str, &str) {
     address.split_at(address.find('?').unwrap_or(address.len()))
@@ -176,7 +196,16 @@ fn expand_shorthand(address: &str) -> Result<(Option<&'static str>, String, Stri
     let found = |kind, url: String| Ok((kind, url + query, String::new()));
     let repository = |path: &str| format!("https://{}.git", path.strip_suffix(".git").unwrap_or(path));
     if let Some((host, path)) = path.strip_prefix("git@").and_then(|rest| rest.split_once(':')) {
-        return found(Some("git"), format!("ssh://git@{host}/{}", path.trim_start_matches('/')));
+        // The peers record this form's query sorted and encoded.
+        let mut fields: Vec<_> = form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).collect();
+        fields.sort();
+        let fields = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let mark = if fields.is_empty() { "" } else { "?" };
+        return Ok((
+            Some("git"),
+            format!("ssh://git@{host}/{}{mark}{fields}", path.trim_start_matches('/')),
+            String::new(),
+        ));
     }
     match &path.split('/').collect::<Vec<_>>()[..] {
         ["github.com", owner, name, subdir @ ..] => {
@@ -205,6 +234,20 @@ fn expand_shorthand(address: &str) -> Result<(Option<&'static str>, String, Stri
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn shown_addresses_hold_no_secrets() {
+        for (address, shown) in [
+            ("git::https://me:pa/ss@example.com/a?ref=v1", "git::https://hidden@example.com/a?ref=v1"),
+            (
+                "https://token@example.com/a.zip?key=k&bare",
+                "https://hidden@example.com/a.zip?key=hidden&=hidden",
+            ),
+            ("git::ssh://git@example.com/a?sshkey=k", "git::ssh://git@example.com/a?sshkey=hidden"),
+        ] {
+            assert_eq!(without_secrets(address), shown);
+        }
+    }
 
     #[test]
     fn sources_take_the_form_that_the_peers_record() {

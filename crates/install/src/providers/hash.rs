@@ -3,13 +3,12 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufReader};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use windlass_fetch::Cache;
 
-use crate::lock::Hashes;
 use crate::{Error, files};
 
 /// Below this, reading a file costs no more than reading a note about it.
@@ -20,14 +19,24 @@ const WORTH_REMEMBERING: u64 = 256 << 10;
 pub struct Hasher(pub Option<Cache>);
 
 impl Hasher {
-    /// Go's directory hash: the SHA-256 of a `sha256sum` listing of the files, in order of name.
     pub fn package(&self, folder: &Path) -> Result<String, Error> {
         let mut found = Vec::new();
         list_files(folder, "", &mut found)?;
-        found.sort();
+        self.entries(folder, found)
+    }
+
+    /// Go's directory hash: the SHA-256 of a `sha256sum` listing in order of name. In a zip file, folders are
+    /// entries too, so its hash can differ from that of what it unpacks to.
+    pub fn entries(&self, folder: &Path, mut names: Vec<String>) -> Result<String, Error> {
+        names.sort();
         let mut listing = Sha256::new();
-        for (name, path) in found {
-            listing.update(format!("{}  {name}\n", self.file(&path)?));
+        for name in names {
+            let hash = if name.ends_with('/') {
+                hex::encode(Sha256::digest([]))
+            } else {
+                self.file(&folder.join(&name))?
+            };
+            listing.update(format!("{hash}  {name}\n"));
         }
         Ok(format!("h1:{}", BASE64_STANDARD.encode(listing.finalize())))
     }
@@ -54,10 +63,19 @@ impl Hasher {
         hash().map_err(Error::file(path))
     }
 
-    /// Whether the lock file has the checksum of this content, or of a zip file that was seen to hold it.
-    pub fn is_among(&self, content_hash: &str, locked: &Hashes) -> bool {
-        locked.contains(content_hash)
-            || self.recall("zip-hashes", content_hash).is_some_and(|zip_hash| locked.contains(&zip_hash))
+    /// The `zh:` checksum of a zip file that was seen to hold this content.
+    pub fn zip_of(&self, content_hash: &str) -> Option<String> {
+        self.recall("zip-hashes", content_hash)
+    }
+
+    /// The `h1:` checksum of the entries of a zip file that was unpacked before.
+    pub fn entries_of(&self, zip_sha256: &str) -> Option<String> {
+        self.recall("entry-hashes", zip_sha256)
+    }
+
+    pub fn remember_zip(&self, zip_sha256: &str, entries_hash: &str, content_hash: &str) {
+        self.remember("zip-hashes", content_hash, &format!("zh:{zip_sha256}"));
+        self.remember("entry-hashes", zip_sha256, entries_hash);
     }
 
     fn recall(&self, area: &str, key: &str) -> Option<String> {
@@ -75,12 +93,12 @@ fn stamp(it: &Metadata) -> String {
     format!("{} {}.{} {}.{} ", it.len(), it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec())
 }
 
-fn list_files(folder: &Path, prefix: &str, found: &mut Vec<(String, PathBuf)>) -> Result<(), Error> {
+fn list_files(folder: &Path, prefix: &str, found: &mut Vec<String>) -> Result<(), Error> {
     for (name, path) in files::list(folder)? {
         if fs::symlink_metadata(&path).map_err(Error::file(&path))?.is_dir() {
             list_files(&path, &format!("{prefix}{name}/"), found)?;
         } else {
-            found.push((format!("{prefix}{name}"), path));
+            found.push(format!("{prefix}{name}"));
         }
     }
     Ok(())

@@ -62,6 +62,22 @@ impl Build {
     pub fn folder_in(&self, base: &Path) -> PathBuf {
         base.join(format!("{}/{}/{}", self.source, self.version, self.platform))
     }
+
+    pub fn zip_in(&self, base: &Path) -> PathBuf {
+        let Self { source, version, platform } = self;
+        base.join(format!("{source}/terraform-provider-{}_{version}_{platform}.zip", source.name))
+    }
+
+    /// The build that a zip file in a mirror holds, by its name.
+    pub fn of_zip(source: &ProviderSource, file_name: &str) -> Option<Self> {
+        let rest = file_name.strip_prefix(&format!("terraform-provider-{}_", source.name))?;
+        let (version, platform) = rest.strip_suffix(".zip")?.split_once('_')?;
+        Some(Self {
+            source: source.clone(),
+            version: version.parse().ok()?,
+            platform: platform.parse().ok()?,
+        })
+    }
 }
 
 impl fmt::Display for Build {
@@ -76,6 +92,6 @@ pub fn executable_in(folder: &Path, source: &ProviderSource) -> Result<PathBuf, 
     let is_named =
         |name: &str| name.strip_prefix(&prefix).is_some_and(|it| it.is_empty() || it.starts_with(['_', '.']));
     let found = files::list(folder)?.into_iter().find(|(name, path)| is_named(name) && path.is_file());
-    let missing = || Error::NoExecutable { folder: folder.to_owned(), name: source.name.to_string() };
+    let missing = || Error::NoExecutable(source.name.to_string());
     found.map(|(_, path)| path).ok_or_else(missing)
 }

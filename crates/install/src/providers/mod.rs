@@ -1,8 +1,14 @@
 //! Which version of each provider a run uses, and where its program is.
 
 mod hash;
+mod init;
+mod install;
 mod layout;
+mod origin;
+mod package;
+mod publish;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,13 +18,20 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::ProviderSource;
 
 use self::hash::Hasher;
+pub use self::init::InitOptions;
 pub use self::layout::Platform;
 use self::layout::{Build, executable_in};
+use self::origin::Origins;
+use self::package::Package;
 use crate::lock::{Hashes, LockFile};
-use crate::{CliConfig, Error, files};
+use crate::memo::Memo;
+use crate::{CliConfig, Error, Hosts, files};
 
 /// Lists the versions of a provider that windlass stands for natively.
 pub type NativeVersions = fn(&ProviderSource) -> Vec<Version>;
+
+/// Each provider that the configuration or the state needs.
+pub type Requirements = BTreeMap<ProviderSource, Constraints>;
 
 /// What serves a provider.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,11 +53,12 @@ pub struct Executable {
 
 /// The providers of the working directory, as its lock file selects them.
 pub struct Providers {
-    folder: PathBuf,
-    settings: Arc<CliConfig>,
+    data_dir: PathBuf,
+    hosts: Hosts,
     native: NativeVersions,
     lock: LockFile,
     hasher: Hasher,
+    fetched_on_need: Memo<Executable>,
 }
 
 impl Providers {
@@ -55,7 +69,14 @@ impl Providers {
         native: NativeVersions,
     ) -> Result<Self, Diagnostics> {
         let (lock, hasher) = (LockFile::read()?, Hasher(Cache::from_env().ok()));
-        Ok(Self { folder: data_dir.join("providers"), settings, native, lock, hasher })
+        Ok(Self {
+            data_dir: data_dir.to_owned(),
+            hosts: Hosts::new(settings),
+            native,
+            lock,
+            hasher,
+            fetched_on_need: Memo::default(),
+        })
     }
 
     pub fn lock(&self) -> &LockFile {
@@ -71,22 +92,17 @@ impl Providers {
         if source.is_builtin() {
             return check_builtin(source, constraints).map(|()| Selection::Builtin);
         }
-        if let Some(folder) = self.settings.dev_overrides.get(source) {
+        if let Some(folder) = self.hosts.settings.dev_overrides.get(source) {
             return Ok(Selection::Override(folder.clone()));
         }
-        let inconsistent = |detail| Diagnostic::error("Inconsistent dependency lock file", detail);
         let Some(entry) = self.lock.get(source) else {
             return self.newest_native(source, constraints).map(Selection::Native).ok_or_else(|| {
-                inconsistent(format!("No version of {} is selected. Run \"windlass init\".", source.short()))
+                let detail = format!("No version of {} is selected. Run \"windlass init\".", source.short());
+                Diagnostic::error("Inconsistent dependency lock file", detail)
             });
         };
         let version = entry.version.clone();
-        if !constraints.allows(&version) {
-            return Err(inconsistent(format!(
-                "{} is locked at {version}, which \"{constraints}\" does not allow. Run \"windlass init -upgrade\".",
-                source.short()
-            )));
-        }
+        entry.check(constraints)?;
         let is_native = (self.native)(source).contains(&version);
         Ok(if is_native { Selection::Native(version) } else { Selection::Plugin(version) })
     }
@@ -95,7 +111,7 @@ impl Providers {
         (self.native)(source).into_iter().filter(|version| constraints.allows(version)).max()
     }
 
-    /// The plugin for a selection, checked against the lock file.
+    /// The plugin for a selection, checked against the lock file. For a native one it is fetched if need be.
     pub async fn executable(
         &self,
         source: &ProviderSource,
@@ -116,18 +132,37 @@ impl Providers {
         let build =
             Build::local(&entry.map_or_else(|| self.lock.spell(source), |it| it.source.clone()), version);
         let locked = entry.map(|entry| entry.hashes.clone()).unwrap_or_default();
-        self.verify(&build, &locked).await.map_err(unavailable)
+        match self.verify(&build, &locked).await {
+            Err(_) if matches!(selection, Selection::Native(_)) => {
+                self.fetched_on_need.get(&build.to_string(), self.fetch_on_need(build, &locked)).await
+            }
+            verified => verified,
+        }
+        .map_err(unavailable)
+    }
+
+    async fn fetch_on_need(&self, mut build: Build, locked: &Hashes) -> Result<Executable, Error> {
+        let origins = Origins::for_installing(&self.hosts, &self.plugin_dirs()?);
+        if self.lock.get(&build.source).is_none() {
+            build.source = origins.find(&build.source).await?.source;
+        }
+        self.install(&origins, &build, locked, &|_| {}).await?;
+        self.verify(&build, &Hashes::new()).await
+    }
+
+    fn installed_folder(&self, build: &Build) -> PathBuf {
+        build.folder_in(&self.data_dir.join("providers"))
     }
 
     async fn verify(&self, build: &Build, locked: &Hashes) -> Result<Executable, Error> {
-        let folder = build.folder_in(&self.folder);
+        let folder = self.installed_folder(build);
         if !folder.is_dir() {
             return Err(Error::NotInstalled);
         }
         let path = executable_in(&folder, &build.source)?;
         let (hasher, locked) = (self.hasher.clone(), locked.clone());
         files::blocking(move || {
-            if !locked.is_empty() && !hasher.is_among(&hasher.package(&folder)?, &locked) {
+            if !locked.is_empty() && !Package::in_folder(folder.clone(), &hasher)?.is_among(&locked) {
                 return Err(Error::Altered(folder));
             }
             Ok(Executable { sha256: Some(hasher.file(&path)?), path })

@@ -1,9 +1,13 @@
 //! The commands: a file for each, with its arguments and one function.
 
 mod apply;
+mod get;
 mod init;
+mod login;
+mod logout;
 mod output;
 mod plan;
+mod providers;
 mod sandbox;
 mod show;
 mod state;
@@ -43,7 +47,11 @@ enum Command {
     Apply(apply::Args),
     /// Destroy everything that the configuration has made
     Destroy(apply::Args),
+    Get(get::Args),
+    Login(login::Args),
+    Logout(logout::Args),
     Output(output::Args),
+    Providers(providers::Args),
     Show(show::Args),
     #[command(subcommand)]
     State(state::Command),
@@ -75,6 +83,10 @@ impl Cli {
             Command::Plan(args) => return plan::run(context, args).await,
             Command::Apply(args) => apply::run(context, args).await?,
             Command::Destroy(args) => apply::run(context, args.destroying()).await?,
+            Command::Get(args) => get::run(context, args).await?,
+            Command::Login(args) => login::run(context, args).await?,
+            Command::Logout(args) => logout::run(context, args).await?,
+            Command::Providers(args) => providers::run(context, args).await?,
             Command::Output(args) => output::run(context, args)?,
             Command::Show(args) => show::run(context, args).await?,
             Command::State(command) => state::run(context, command).await?,

@@ -2,6 +2,7 @@
 
 pub mod diagnostics;
 mod diff;
+pub mod downloads;
 pub mod plan;
 pub mod progress;
 pub mod prompt;

@@ -23,7 +23,8 @@ fn written_cases_agree() {
 
 fn assert_seeds_agree(seeds: Range<u64>, generated: fn(&Judge, u64) -> Verdict) {
     let judge = judge();
-    let failed = failures(seeds.map(|seed| (format!("seed {seed}"), seed)).collect(), |seed| generated(&judge, seed));
+    let failed =
+        failures(seeds.map(|seed| (format!("seed {seed}"), seed)).collect(), |seed| generated(&judge, seed));
     assert!(failed.is_empty(), "{}", failed.join("\n"));
 }
 

@@ -3,4 +3,5 @@
 
 mod conformance;
 mod harness;
+mod init;
 mod lifecycle;

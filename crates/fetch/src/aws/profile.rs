@@ -1,0 +1,62 @@
+//! The shared `config` and `credentials` files.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use crate::{Error, variable};
+
+pub type Section = HashMap<String, String>;
+
+/// Sections by their heading in the `config` file: `profile NAME` or `sso-session NAME`.
+#[derive(Default)]
+pub struct Profiles(HashMap<String, Section>);
+
+pub fn in_aws_folder(name: &str) -> Option<PathBuf> {
+    Some(std::env::home_dir()?.join(".aws").join(name))
+}
+
+impl Profiles {
+    pub fn read() -> Result<Self, Error> {
+        let mut profiles = Self::default();
+        for (setting, name) in [("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")]
+        {
+            let Some(path) = variable(setting).map(PathBuf::from).or_else(|| in_aws_folder(name)) else {
+                continue;
+            };
+            match fs::read_to_string(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                text => profiles.add(&text.map_err(Error::file(&path))?, name == "credentials"),
+            }
+        }
+        Ok(profiles)
+    }
+
+    fn add(&mut self, text: &str, has_bare_headings: bool) {
+        let mut heading = String::new();
+        for line in text.trim_start_matches('\u{feff}').lines() {
+            let line = [" #", " ;", "\t#", "\t;"]
+                .iter()
+                .filter_map(|mark| line.find(mark))
+                .min()
+                .map_or(line, |at| &line[..at])
+                .trim();
+            if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+                let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+                heading =
+                    if has_bare_headings || name == "default" { format!("profile {name}") } else { name };
+                self.0.entry(heading.clone()).or_default();
+            } else if let Some((name, value)) = line.split_once('=').filter(|_| !line.starts_with(['#', ';']))
+            {
+                self.0
+                    .entry(heading.clone())
+                    .or_default()
+                    .insert(name.trim().to_lowercase(), value.trim().into());
+            }
+        }
+    }
+
+    pub fn get(&self, kind: &str, name: &str) -> Option<&Section> {
+        self.0.get(&format!("{kind} {name}"))
+    }
+}

@@ -1,0 +1,52 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use windlass_config::version::Constraints;
+use windlass_config::{Config, ModuleId};
+
+use crate::flags::VariableFlags;
+use crate::project::{Context, Project};
+use crate::ui::put;
+use crate::{Outcome, error, installing, ui};
+
+pub fn run(context: &Context, variables: &VariableFlags) -> Outcome {
+    let project = Project::load(context, variables)?;
+    if project.config.is_empty() {
+        return Err(error("No configuration files", "This folder holds no .tf file."));
+    }
+    let mut text = String::from("\nProviders required by configuration:\n.\n");
+    draw(&project.config, Config::ROOT, "", &mut text);
+    text.push('\n');
+    let state = installing::state(&project)?;
+    let stored: BTreeSet<_> = state.resources().values().map(|it| &it.provider.source).collect();
+    if !stored.is_empty() {
+        text += "Providers required by state:\n\n";
+        stored.iter().for_each(|source| put!(text, "    provider[{source}]\n\n"));
+    }
+    ui::diagnostics::show(project.warnings);
+    ui::print_result(&text)
+}
+
+fn draw(config: &Config, id: ModuleId, indent: &str, mut text: &mut String) {
+    let node = &config.modules[id];
+    let module = &node.module;
+    let mut required = BTreeMap::<_, Constraints>::new();
+    let any = Constraints::default();
+    let declared = module.required_providers.iter().map(|(name, it)| (name, &it.version));
+    let configured = module.providers.iter().map(|it| (&it.name, &it.version));
+    for (name, version) in
+        declared.chain(configured).chain(module.resources.values().map(|it| (&it.provider.name, &any)))
+    {
+        required.entry(module.provider_source(name)).or_default().add(version);
+    }
+    let providers = required.iter().map(|(source, version)| (format!("provider[{source}] {version}"), None));
+    let calls = node.children.iter().map(|(name, child)| (format!("module.{name}"), Some(*child)));
+    let mut branches = providers.chain(calls).peekable();
+    while let Some((label, child)) = branches.next() {
+        let (fork, below) =
+            if branches.peek().is_some() { ("├── ", "│   ") } else { ("└── ", "    ") };
+        put!(text, "{indent}{fork}{}\n", label.trim_end());
+        if let Some(child) = child {
+            draw(config, child, &format!("{indent}{below}"), text);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What the commands that fetch modules and providers share.
+
+use std::sync::Arc;
+
+use windlass_config::Surroundings;
+use windlass_install::{CliConfig, Hosts, ModuleInstaller, Providers, Report, Requirements, data_dir};
+use windlass_native::Router;
+use windlass_state::State;
+use windlass_syntax::Diagnostics;
+
+use crate::flags::{StateFlags, VariableFlags};
+use crate::project::{Context, Project};
+use crate::store::{self, Store};
+use crate::{Outcome, error, signals, ui};
+
+pub fn settings(context: &Context) -> Outcome<Arc<CliConfig>> {
+    let mut found = Diagnostics::new();
+    let settings = CliConfig::load(&context.original_dir, &mut found);
+    conclude(found).map(|()| Arc::new(settings))
+}
+
+pub fn providers(settings: Arc<CliConfig>) -> Outcome<Providers> {
+    Providers::open(&data_dir(), settings, Router::versions)
+}
+
+/// Loads the project, fetching each module that is missing, or with `upgrade` each module.
+pub async fn modules(
+    context: &Context,
+    settings: Arc<CliConfig>,
+    variables: &VariableFlags,
+    upgrade: bool,
+    report: Report<'_>,
+) -> Outcome<Project> {
+    let (hosts, mut found) = (Hosts::new(settings), Diagnostics::new());
+    let inputs = variables.inputs(&mut found);
+    let around = Surroundings { original_dir: context.original_dir.clone(), workspace: store::workspace()? };
+    let config = ModuleInstaller::new(&data_dir(), &hosts, report)
+        .install(&inputs, &around, upgrade, &mut found)
+        .await;
+    if found.has_errors() { Err(found) } else { Ok(Project { config, inputs, around, warnings: found }) }
+}
+
+pub fn state(project: &Project) -> Outcome<State> {
+    Ok(Store::find(project, &StateFlags::default())?.peek()?.state().clone())
+}
+
+/// A resource that has left the configuration still needs its provider, to be destroyed.
+pub fn requirements(project: &Project, state: &State) -> Requirements {
+    let configured = project.config.required_providers().into_iter();
+    let mut required: Requirements =
+        configured.map(|(source, (constraints, _))| (source, constraints)).collect();
+    for resource in state.resources().values() {
+        required.entry(resource.provider.source.clone()).or_default();
+    }
+    required
+}
+
+/// Drops the work on Ctrl-C, which removes its half-done downloads.
+pub async fn interruptibly(work: impl Future<Output = Outcome>) -> Outcome {
+    let finished = signals::listen()?.run_until_cancelled(work).await;
+    finished.unwrap_or_else(|| Err(error("Interrupted", "Run the command again to finish.")))
+}
+
+/// Shows warnings, or fails with the errors.
+pub fn conclude(found: Diagnostics) -> Outcome {
+    if found.has_errors() {
+        return Err(found);
+    }
+    ui::diagnostics::show(found);
+    Ok(())
+}
