@@ -109,7 +109,7 @@ impl Cluster {
 
     /// Merges `status` into an object's status.
     pub async fn set_status(&self, object: &Object, status: Value) -> Result<Object, Error> {
-        self.send_patch(object, "/status", crate::patch::MERGE, &json!({ "status": status })).await
+        self.send_patch(object, "/status", crate::patch::MERGE, &json!({ "status": status }), false).await
     }
 
     /// Starts the deletion, leaving dependants to the garbage collector. An absent object is no error.
@@ -125,8 +125,10 @@ impl Cluster {
         subresource: &str,
         content_type: &'static str,
         patch: &Value,
+        is_dry_run: bool,
     ) -> Result<Object, Error> {
-        let path = format!("{}{subresource}?{FIELD_MANAGER}", object.path()?);
+        let dry_run = if is_dry_run { "&dryRun=All" } else { "" };
+        let path = format!("{}{subresource}?{FIELD_MANAGER}{dry_run}", object.path()?);
         let call =
             Call { content_type, ..Call::write(Method::PATCH, format!("patch {object}"), path, patch) };
         self.send(object, &call).await

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use crate::object::{api_path, group_of, text};
+use crate::object::{api_path, check_typed, group_of, text};
 use crate::transport::Call;
 use crate::{Cluster, Error, Kind, Object, lock};
 
@@ -152,10 +152,7 @@ impl Cluster {
     /// Finds out where a manifest belongs.
     pub async fn resolve(&self, manifest: Value, default_namespace: &str) -> Result<Object, Error> {
         let (api_version, kind) = (text(&manifest["apiVersion"]), text(&manifest["kind"]));
-        if api_version.is_empty() || kind.is_empty() {
-            let name = text(&manifest["metadata"]["name"]);
-            return Err(Error::InvalidObject(format!("the object {name:?} needs both apiVersion and kind")));
-        }
+        check_typed(&manifest)?;
         Object::new(self.kind(api_version, kind).await?, default_namespace, manifest)
     }
 

@@ -32,6 +32,11 @@ impl Error {
         self.has_reason("Forbidden")
     }
 
+    /// Whether the server turned down this one request, while it may well answer others.
+    pub fn is_refusal(&self) -> bool {
+        self.code().is_some_and(|code| code != 401)
+    }
+
     pub(crate) fn has_reason(&self, wanted: &str) -> bool {
         matches!(self, Self::Refused { reason, .. } if reason == wanted)
     }

@@ -1,11 +1,14 @@
-//! Talking to a Kubernetes API server: connecting, discovery, patching and readiness.
+//! Talking to a Kubernetes API server: connecting, discovery, patching, readiness, drift and object diffs.
 
 mod api;
 mod connect;
+pub mod diff;
 mod discovery;
+pub mod drift;
 mod error;
 mod object;
 mod patch;
+mod schema;
 mod transport;
 mod wait;
 mod watch;
@@ -17,7 +20,7 @@ pub use api::Selector;
 pub use connect::{ExecPlugin, Settings};
 pub use discovery::ServerVersion;
 pub use error::Error;
-pub use object::{Kind, Object};
+pub use object::{Kind, Object, check_typed};
 pub use wait::{Goal, Pending};
 pub use watch::Change;
 
@@ -28,7 +31,7 @@ pub struct Cluster(Arc<Shared>);
 struct Shared {
     transport: transport::Transport,
     discovery: discovery::Cache,
-    patch_schemas: patch::SchemaCache,
+    schemas: schema::Cache,
 }
 
 impl Cluster {
@@ -36,7 +39,7 @@ impl Cluster {
         Self(Arc::new(Shared {
             transport: transport::Transport::new(settings),
             discovery: discovery::Cache::default(),
-            patch_schemas: patch::SchemaCache::default(),
+            schemas: schema::Cache::default(),
         }))
     }
 }

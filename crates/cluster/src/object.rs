@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -20,6 +21,25 @@ impl Kind {
     pub fn builtin(api_version: &str, name: &str, plural: &str) -> Arc<Self> {
         let (api_version, name, plural) = (api_version.into(), name.into(), plural.into());
         Arc::new(Self { api_version, name, plural, namespaced: true })
+    }
+
+    /// A kind that no cluster has confirmed, good only for showing an object.
+    pub fn assumed(api_version: &str, name: &str) -> Arc<Self> {
+        const CLUSTER_WIDE: [&str; 7] = [
+            "APIService",
+            "CSIDriver",
+            "CustomResourceDefinition",
+            "FlowSchema",
+            "Namespace",
+            "Node",
+            "PersistentVolume",
+        ];
+        let is_cluster_wide = CLUSTER_WIDE.contains(&name)
+            || name.starts_with("Cluster")
+            || name.ends_with("Class")
+            || group_of(api_version) == "admissionregistration.k8s.io";
+        let (api_version, name) = (api_version.into(), name.into());
+        Arc::new(Self { api_version, name, plural: String::new(), namespaced: !is_cluster_wide })
     }
 
     pub fn pods() -> Arc<Self> {
@@ -92,6 +112,35 @@ impl Object {
         (self.kind.group(), &self.kind.name, self.namespace.as_deref(), &self.name)
     }
 
+    pub fn is_secret(&self) -> bool {
+        self.kind.name == "Secret" && self.kind.group().is_empty()
+    }
+
+    /// The body without null fields, and with a Secret's `stringData` in `data`, where the server puts it.
+    pub fn comparable(&self) -> Value {
+        fn drop_nulls(value: &mut Value) {
+            match value {
+                Value::Object(fields) => {
+                    fields.retain(|_, field| !field.is_null());
+                    fields.values_mut().for_each(drop_nulls);
+                }
+                Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+                _ => {}
+            }
+        }
+        let mut body = self.body.clone();
+        drop_nulls(&mut body);
+        if let Some(fields) = body.as_object_mut().filter(|_| self.is_secret()) {
+            let mut take =
+                |name| fields.remove(name).and_then(|map| map.as_object().cloned()).into_iter().flatten();
+            let encoded = take("data").map(|(key, value)| (key, text(&value).replace(['\r', '\n'], "")));
+            let plain = take("stringData").map(|(key, value)| (key, BASE64_STANDARD.encode(text(&value))));
+            let data: Value = encoded.chain(plain).collect();
+            fields.insert("data".into(), data);
+        }
+        body
+    }
+
     pub fn label(&self, key: &str) -> Option<&str> {
         self.body["metadata"]["labels"][key].as_str()
     }
@@ -128,6 +177,15 @@ impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// Refuses a manifest that does not say what it is.
+pub fn check_typed(manifest: &Value) -> Result<(), Error> {
+    if text(&manifest["apiVersion"]).is_empty() || text(&manifest["kind"]).is_empty() {
+        let name = text(&manifest["metadata"]["name"]);
+        return Err(Error::InvalidObject(format!("the object {name:?} needs both apiVersion and kind")));
+    }
+    Ok(())
 }
 
 pub(crate) fn group_of(api_version: &str) -> &str {

@@ -51,7 +51,7 @@ pub(super) fn has_static_credentials(user: &AuthInfo) -> bool {
 }
 
 /// Of several files, missing ones are passed over and the first to define a name wins.
-fn read_all(paths: &[PathBuf]) -> Result<Kubeconfig, Error> {
+pub(super) fn read_all(paths: &[PathBuf]) -> Result<Kubeconfig, Error> {
     let mut merged = Kubeconfig::default();
     for path in paths.iter().map(|path| expand_home(path)).filter(|path| paths.len() == 1 || path.exists()) {
         let mut file = Kubeconfig::read_from(&path).map_err(|error| match error {

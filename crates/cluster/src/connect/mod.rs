@@ -47,6 +47,13 @@ impl Settings {
         Self { config_paths: vec![path.into()], ..Self::default() }
     }
 
+    /// The namespace of the chosen context, if the kubeconfig files can be read and give one.
+    pub fn context_namespace(&self) -> Option<String> {
+        let file = kubeconfig::read_all(&self.config_paths).ok()?;
+        let name = given(&self.context).or(given(&file.current_context))?;
+        file.contexts.iter().find(|entry| entry.name == name)?.context.as_ref()?.namespace.clone()
+    }
+
     /// Fills what is not given from the `KUBE_*` variables, as `variable` reports them.
     pub fn or_environment(mut self, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name| variable(name).filter(|value| !value.is_empty());

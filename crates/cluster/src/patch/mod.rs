@@ -1,12 +1,10 @@
 //! Changing an object the way Helm 3 does.
 
-mod schema;
 mod strategic;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::schema::SchemaCache;
-use crate::{Cluster, Error, Object};
+use crate::{Cluster, Error, Kind, Object};
 
 pub(crate) const MERGE: &str = "application/merge-patch+json";
 const STRATEGIC: &str = "application/strategic-merge-patch+json";
@@ -36,6 +34,13 @@ const STRATEGIC_GROUPS: [&str; 19] = [
 
 type Fields = Map<String, Value>;
 
+impl Kind {
+    /// Whether [`Cluster::patch`] also puts back what was edited by hand.
+    pub fn merges_three_ways(&self) -> bool {
+        STRATEGIC_GROUPS.contains(&self.group())
+    }
+}
+
 impl Cluster {
     /// Moves `live` from the `previous` manifest to `wanted`, keeping what others have added.
     ///
@@ -45,8 +50,8 @@ impl Cluster {
         let none = Fields::new();
         let [previous, new, current] =
             [previous, &wanted.body, &live.body].map(|v| v.as_object().unwrap_or(&none));
-        let (content_type, patch) = if STRATEGIC_GROUPS.contains(&wanted.kind.group()) {
-            let schemas = self.patch_schemas(&wanted.kind.api_version).await?;
+        let (content_type, patch) = if wanted.kind.merges_three_ways() {
+            let schemas = self.schemas(&wanted.kind.api_version).await?;
             (STRATEGIC, strategic::three_way(previous, new, current, schemas.root(&wanted.kind)?))
         } else {
             (MERGE, two_way(previous, new))
@@ -54,12 +59,12 @@ impl Cluster {
         if patch.is_empty() {
             return Ok(live);
         }
-        self.send_patch(wanted, "", content_type, &Value::Object(patch)).await
+        self.send_patch(wanted, "", content_type, &Value::Object(patch), false).await
     }
 }
 
 /// The JSON merge patch (RFC 7386) from `previous` to `wanted`.
-fn two_way(previous: &Fields, wanted: &Fields) -> Fields {
+pub(crate) fn two_way(previous: &Fields, wanted: &Fields) -> Fields {
     let removed =
         previous.keys().filter(|key| !wanted.contains_key(*key)).map(|key| (key.clone(), Value::Null));
     let changed = wanted.iter().filter_map(|(key, new)| match (previous.get(key), new) {

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Fields;
-use super::schema::Place;
 use crate::object::items;
+use crate::schema::Place;
 
 pub(super) fn three_way(previous: &Fields, wanted: &Fields, live: &Fields, place: Place) -> Fields {
     let mut patch = Fields::new();

@@ -1,4 +1,4 @@
-//! How each field merges, from the server's own OpenAPI document. The server applies a patch by these same
+//! How each field merges and compares, from the server's own OpenAPI document. The server applies a patch by these same
 //! rules, so a table of ours could only be equal or wrong.
 
 use std::collections::HashMap;
@@ -12,7 +12,7 @@ use crate::transport::Call;
 use crate::{Cluster, Error, Kind, lock};
 
 #[derive(Default)]
-pub(crate) struct SchemaCache(Mutex<HashMap<String, Arc<OnceCell<Arc<Schemas>>>>>);
+pub(crate) struct Cache(Mutex<HashMap<String, Arc<OnceCell<Arc<Schemas>>>>>);
 
 #[derive(Deserialize)]
 struct Document {
@@ -31,7 +31,7 @@ struct DocumentV2 {
 
 /// The named schemas of one group version.
 #[derive(Deserialize)]
-pub(super) struct Schemas(HashMap<String, Schema>);
+pub(crate) struct Schemas(HashMap<String, Schema>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -41,13 +41,26 @@ struct Schema {
     #[serde(rename = "allOf")]
     all_of: Vec<Schema>,
     properties: HashMap<String, Schema>,
+    #[serde(rename = "additionalProperties")]
+    other_properties: Option<Others>,
+    #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
+    keeps_unknown_fields: bool,
     items: Option<Box<Schema>>,
+    #[serde(rename = "x-kubernetes-list-map-keys")]
+    list_keys: Vec<String>,
     #[serde(rename = "x-kubernetes-patch-strategy")]
     strategy: String,
     #[serde(rename = "x-kubernetes-patch-merge-key")]
     merge_key: Option<String>,
     #[serde(rename = "x-kubernetes-group-version-kind")]
     kinds: Vec<KindName>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Others {
+    Like(Box<Schema>),
+    Any(serde::de::IgnoredAny),
 }
 
 #[derive(Deserialize)]
@@ -59,14 +72,14 @@ struct KindName {
 
 /// A place in an object. Places the schema does not describe have no strategy.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
-    schemas: &'a Schemas,
+pub(crate) struct Place<'a> {
+    schemas: Option<&'a Schemas>,
     schema: Option<&'a Schema>,
 }
 
 impl Cluster {
-    pub(super) async fn patch_schemas(&self, api_version: &str) -> Result<Arc<Schemas>, Error> {
-        let cell = lock(&self.0.patch_schemas.0).entry(api_version.to_owned()).or_default().clone();
+    pub(crate) async fn schemas(&self, api_version: &str) -> Result<Arc<Schemas>, Error> {
+        let cell = lock(&self.0.schemas.0).entry(api_version.to_owned()).or_default().clone();
         let fetch = || async {
             let call = |path| Call::get(format!("read the OpenAPI schema of {api_version}"), path);
             match self
@@ -86,6 +99,15 @@ impl Cluster {
         };
         cell.get_or_try_init(fetch).await.cloned()
     }
+
+    /// For work that can do without: aggregated APIs need not publish a schema.
+    pub(crate) async fn schemas_if_served(&self, api_version: &str) -> Result<Option<Arc<Schemas>>, Error> {
+        match self.schemas(api_version).await {
+            Err(Error::BadAnswer { .. }) => Ok(None),
+            Err(error) if error.is_refusal() && !error.is_transient() => Ok(None),
+            other => other.map(Some),
+        }
+    }
 }
 
 impl Schemas {
@@ -94,15 +116,43 @@ impl Schemas {
         let is_it =
             |name: &KindName| name.kind == kind.name && name.group == kind.group() && name.version == version;
         match self.0.values().find(|schema| schema.kinds.iter().any(is_it)) {
-            Some(schema) => Ok(Place { schemas: self, schema: Some(schema) }),
+            Some(schema) => Ok(Place { schemas: Some(self), schema: Some(schema) }),
             None => Err(Error::BadAnswer { action: format!("find the OpenAPI schema of {}", kind.name) }),
         }
     }
 }
 
 impl<'a> Place<'a> {
+    pub const UNKNOWN: Self = Self { schemas: None, schema: None };
+
+    pub fn root_or_unknown(schemas: Option<&'a Schemas>, kind: &Kind) -> Self {
+        schemas.and_then(|schemas| schemas.root(kind).ok()).unwrap_or(Self::UNKNOWN)
+    }
+
     pub fn field(self, name: &str) -> Self {
-        Self { schema: self.definition().and_then(|schema| schema.properties.get(name)), ..self }
+        let schema = self.definition().and_then(|schema| match &schema.other_properties {
+            Some(Others::Like(others)) => Some(&**others),
+            _ => schema.properties.get(name),
+        });
+        Self { schema, ..self }
+    }
+
+    /// False for a field that the server drops because it does not know it.
+    pub fn may_have(self, name: &str) -> bool {
+        self.definition().is_none_or(|schema| {
+            schema.properties.is_empty()
+                || schema.keeps_unknown_fields
+                || schema.properties.contains_key(name)
+        })
+    }
+
+    pub fn is_quantity(self) -> bool {
+        self.reference().is_some_and(|name| name.ends_with(".resource.Quantity"))
+    }
+
+    /// The field that tells the items of a list apart, in built-in and custom kinds.
+    pub fn list_key(self) -> Option<&'a str> {
+        self.merge_key().or(self.schema?.list_keys.first().map(String::as_str))
     }
 
     pub fn item(self) -> Self {
@@ -117,11 +167,12 @@ impl<'a> Place<'a> {
         self.schema?.merge_key.as_deref()
     }
 
-    fn definition(self) -> Option<&'a Schema> {
+    fn reference(self) -> Option<&'a str> {
         let schema = self.schema?;
-        match &schema.all_of.first().unwrap_or(schema).reference {
-            Some(reference) => self.schemas.0.get(reference.rsplit('/').next()?),
-            None => Some(schema),
-        }
+        schema.all_of.first().unwrap_or(schema).reference.as_deref()?.rsplit('/').next()
+    }
+
+    fn definition(self) -> Option<&'a Schema> {
+        self.reference().map_or(self.schema, |name| self.schemas?.0.get(name))
     }
 }
