@@ -7,6 +7,7 @@ mod error;
 pub mod google;
 pub mod oci;
 mod request;
+pub mod signature;
 pub mod unpack;
 
 pub use cache::{CACHE_VARIABLE, Cache};

@@ -6,6 +6,8 @@
 mod capabilities;
 pub mod chart;
 mod hook;
+mod lint;
+pub mod listing;
 pub mod manifest;
 pub mod path_pattern;
 pub mod release;
@@ -17,8 +19,10 @@ pub mod values;
 pub use capabilities::{Capabilities, KubeVersion};
 pub use chart::Chart;
 pub use hook::{Hook, HookEvent, HookPhase, HookRun};
+pub use lint::lint;
 pub use manifest::Manifest;
 pub use render::{
     Crd, Lookup, PostRender, Purpose, ReleaseFacts, RenderError, RenderOptions, Rendered, crds, render,
+    render_name,
 };
 pub use values::Values;

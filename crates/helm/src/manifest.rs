@@ -19,6 +19,8 @@ pub struct Manifest {
     /// JSON pointers to the fields that would differ on another render, because they come from random
     /// numbers, the clock or new keys. Filled only by a [preview](crate::Purpose::Preview).
     pub generated: Vec<String>,
+    /// JSON pointers to the fields that depend on [sensitive values](crate::RenderOptions::sensitive).
+    pub sensitive: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +69,7 @@ impl Manifest {
             name,
             annotations,
             generated: Vec::new(),
+            sensitive: Vec::new(),
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod helm;
 mod mixed;
+mod objects;
 pub mod provisioners;
 mod router;
 mod terraform;

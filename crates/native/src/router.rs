@@ -27,8 +27,15 @@ struct Family {
 const FAMILIES: &[Family] = &[
     Family {
         source: "hashicorp/helm",
-        releases: &[(2, 9..=17, 0), (2, 10..=10, 1), (2, 12..=14, 1), (2, 13..=13, 2), (2, 16..=16, 1)],
-        make: |clusters, _| Arc::new(Helm::v2(clusters.clone())),
+        releases: &[
+            (2, 9..=17, 0),
+            (2, 10..=10, 1),
+            (2, 12..=14, 1),
+            (2, 13..=13, 2),
+            (2, 16..=16, 1),
+            (3, 0..=1, 2),
+        ],
+        make: |clusters, version| Arc::new(Helm::new(clusters.clone(), version)),
         is_partial: false,
     },
     Family {

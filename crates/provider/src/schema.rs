@@ -18,6 +18,9 @@ pub struct Block {
     pub attributes: BTreeMap<Str, Attribute>,
     pub blocks: BTreeMap<Str, Nested>,
     pub deprecated: bool,
+    /// Parts of a value to hide wherever it is shown, without making them sensitive.
+    #[serde(default)]
+    pub masked: Vec<Path>,
     #[serde(skip)]
     ty: OnceLock<Type>,
 }
@@ -243,6 +246,12 @@ impl Block {
     /// `object` with the marks that the schema asks for.
     pub fn mark_sensitive(&self, object: &Value) -> Value {
         self.map_attributes(object, |it| it.sensitive, &|value| value.clone().marked(Marks::SENSITIVE))
+    }
+
+    /// `object` as it is shown: what is masked is marked too, unless it is null.
+    pub fn mark_masked(&self, object: &Value) -> Value {
+        let present = self.masked.iter().filter(|path| path.get(object).is_some_and(|part| !part.is_null()));
+        object.with_path_marks(&present.map(|path| (path.clone(), Marks::SENSITIVE)).collect::<Vec<_>>())
     }
 
     /// `object` with its write-only attributes null, as plans and state hold it.

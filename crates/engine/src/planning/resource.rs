@@ -148,7 +148,7 @@ impl Planner<'_> {
             after: after.clone(),
             replace_paths: Vec::new(),
             object_changes: Vec::new(),
-            masked: Vec::new(),
+            masked: job.node.schema.block.masked.clone(),
             pinned: None,
             private: Vec::new(),
         }

@@ -14,7 +14,7 @@ pub(super) fn chart(files: Vec<File>, budget: &mut Budget, depth: usize) -> Resu
     if metadata.api_version.is_empty() {
         metadata.api_version = "v1".into();
     }
-    let mut chart = Chart { metadata, ..Chart::default() };
+    let mut chart = Chart { metadata, declaration: declaration.data.clone(), ..Chart::default() };
     let mut subcharts = BTreeMap::<String, Vec<File>>::new();
     for file in files {
         match file.name.as_str() {

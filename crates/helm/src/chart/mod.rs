@@ -38,6 +38,9 @@ pub struct Chart {
     /// What `.Files` offers, CRDs included.
     #[serde(deserialize_with = "null_as_default")]
     pub files: Vec<File>,
+    /// The text of `Chart.yaml`, unless the chart comes from a record.
+    #[serde(skip)]
+    pub declaration: Arc<[u8]>,
     #[serde(skip)]
     pub subcharts: Vec<Chart>,
     /// Fields that another version of Helm wrote.

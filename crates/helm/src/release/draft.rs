@@ -7,8 +7,12 @@ use tokio::runtime::Handle;
 use windlass_cluster::{Cluster, Error as ClusterError, Object, Selector};
 
 use super::record::now;
+use super::sensitive::Sensitive;
 use super::{Context, Error, Event, Info, OldValues, PostRenderer, Release, compute, fingerprint};
-use crate::{Capabilities, Chart, KubeVersion, ReleaseFacts, RenderOptions, Values, values};
+use crate::{
+    Capabilities, Chart, KubeVersion, Lookup, Purpose, ReleaseFacts, RenderError, RenderOptions, Rendered,
+    Values, values,
+};
 
 /// What a revision is made from.
 #[derive(Clone)]
@@ -16,6 +20,8 @@ pub struct Source {
     pub chart: Arc<Chart>,
     /// The user's values, without the chart's defaults.
     pub values: Values,
+    /// JSON pointers to the secrets in `values`.
+    pub sensitive: Vec<String>,
     pub subchart_notes: bool,
     pub post_renderer: Option<PostRenderer>,
 }
@@ -25,7 +31,7 @@ impl Source {
     pub fn inheriting(mut self, current: &Release, old_values: OldValues) -> Self {
         match old_values {
             OldValues::KeepIfNoneGiven if self.values.is_empty() => self.values.clone_from(&current.config),
-            OldValues::KeepIfNoneGiven | OldValues::Reset => {}
+            OldValues::KeepIfNoneGiven | OldValues::Reset => return self,
             OldValues::Reuse => {
                 values::coalesce(&mut self.values, &current.config);
                 // Helm also keeps the old chart's defaults in place of the new one's.
@@ -34,7 +40,29 @@ impl Source {
                 Arc::make_mut(&mut self.chart).values = defaults;
             }
         }
+        self.sensitive.extend(current.sensitive.iter().flat_map(|sensitive| sensitive.values.clone()));
+        self.sensitive.sort();
+        self.sensitive.dedup();
         self
+    }
+
+    pub(super) fn render(
+        &self,
+        facts: &ReleaseFacts,
+        capabilities: &Capabilities,
+        lookup: Lookup,
+        purpose: Purpose,
+    ) -> Result<Rendered, RenderError> {
+        let post_render = self.post_renderer.as_ref().map(|program| |manifest: &str| program.run(manifest));
+        let options = RenderOptions {
+            purpose,
+            sensitive: &self.sensitive,
+            lookup: Some(lookup),
+            post_render: post_render.as_ref().map(|run| run as _),
+            subchart_notes: self.subchart_notes,
+            ..RenderOptions::new(&self.values, facts, capabilities)
+        };
+        crate::render(&self.chart, &options)
     }
 
     /// The text of each file under `crds/`.
@@ -70,17 +98,7 @@ impl Context {
         };
         let (lookup, report) = (lookup_in(self.cluster.clone()), self.report.clone());
         compute(move || {
-            let post_render = |manifest: &str| match &source.post_renderer {
-                Some(program) => program.run(manifest),
-                None => Ok(manifest.to_owned()),
-            };
-            let options = RenderOptions {
-                lookup: Some(&lookup),
-                post_render: source.post_renderer.is_some().then_some(&post_render),
-                subchart_notes: source.subchart_notes,
-                ..RenderOptions::new(&source.values, &facts, &capabilities)
-            };
-            let rendered = crate::render(&source.chart, &options)?;
+            let rendered = source.render(&facts, &capabilities, &lookup, Purpose::Apply)?;
             rendered.warnings.iter().for_each(|warning| report(Event::Warning(warning)));
             let time = now();
             Ok(Release {
@@ -97,6 +115,7 @@ impl Context {
                 config: source.values,
                 manifest: rendered.manifest,
                 hooks: rendered.hooks,
+                sensitive: Some(Sensitive::new(source.sensitive, &rendered.manifests)),
                 fingerprint: Some(fingerprint(&given)),
                 ..Release::default()
             })
@@ -106,7 +125,7 @@ impl Context {
 }
 
 /// Read anew for each render, because an earlier step of the same apply may have added CRDs.
-pub(super) async fn capabilities(cluster: &Cluster) -> Result<Capabilities, Error> {
+pub async fn capabilities(cluster: &Cluster) -> Result<Capabilities, Error> {
     let (version, api_versions) = tokio::try_join!(cluster.version(), cluster.api_versions())?;
     let version = version.clone();
     Ok(Capabilities {
@@ -120,7 +139,7 @@ pub(super) async fn capabilities(cluster: &Cluster) -> Result<Capabilities, Erro
 }
 
 /// The template function `lookup`, to be called from a blocking thread.
-pub(super) fn lookup_in(
+pub fn lookup_in(
     cluster: Cluster,
 ) -> impl Fn(&str, &str, &str, &str) -> Result<Option<Value>, String> + Sync {
     let runtime = Handle::current();

@@ -46,6 +46,8 @@ pub enum Error {
     Undone { how: &'static str, cause: Box<Error> },
     #[error("{cause}\n\nThen {step} failed too: {further}")]
     AndThen { cause: Box<Error>, step: &'static str, further: Box<Error> },
+    #[error("this run lost touch with the release's record, so another may have taken over; apply again")]
+    LeaseLost,
     #[error("interrupted")]
     Cancelled,
 }
@@ -63,6 +65,11 @@ impl Error {
             1 => Err(errors.remove(0)),
             _ => Err(Self::Several(errors)),
         }
+    }
+
+    /// What a record says of it. The further lines can hold a pod's log.
+    pub(super) fn headline(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
     }
 
     /// Adds the failure, if any, of a `step` that was taken because of this error.

@@ -34,8 +34,17 @@ impl Release {
         }
         match &self.fingerprint {
             Some(stored) => stored == fingerprint,
-            // A record that Helm wrote has no subcharts, and its values are no longer those of the file.
-            None => templates(&self.chart) == templates(chart),
+            // A record that Helm wrote has no subcharts, but has their values folded into the chart's.
+            None => {
+                let in_effect = |chart: &Chart| {
+                    let mut values = self.config.clone();
+                    crate::values::coalesce(&mut values, &chart.values);
+                    values
+                };
+                let has_own_values = chart.subcharts.is_empty() && chart.metadata.dependencies.is_empty();
+                templates(&self.chart) == templates(chart)
+                    && (!has_own_values || in_effect(&self.chart) == in_effect(chart))
+            }
         }
     }
 }

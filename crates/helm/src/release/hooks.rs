@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use windlass_cluster::Goal;
+use windlass_cluster::{Goal, Object};
 
 use super::record::now;
 use super::{Context, Error, Event, Options, Release};
@@ -58,6 +58,9 @@ impl Context {
         }
         self.delete_hook(hook, BEFORE_CREATION, options).await?;
         let objects = self.objects_of(&hook.manifest).await?;
+        if is_deleted_on(hook, SUCCEEDED) && !is_deleted_on(hook, BEFORE_CREATION) {
+            self.clear_leftovers(&objects, options).await?;
+        }
         (hook.last_run.started_at, hook.last_run.phase) = (now(), HookPhase::Unknown);
         let outcome = match self.create_all(&objects).await {
             Ok(created) => {
@@ -75,10 +78,21 @@ impl Context {
         outcome
     }
 
+    /// A hook that is meant to go once it has run is still there if a run was interrupted, and would block all
+    /// later ones.
+    async fn clear_leftovers(&self, objects: &[Object], options: &Options) -> Result<(), Error> {
+        let mut leftovers = Vec::new();
+        for object in objects.iter().filter(|object| !object.name.is_empty()) {
+            leftovers.extend(
+                self.cluster.get(object).await?.filter(|live| live.annotation(Hook::ANNOTATION).is_some()),
+            );
+        }
+        self.delete_all(&leftovers).await?;
+        self.wait(&leftovers, Goal::Gone, options.timeout).await
+    }
+
     async fn delete_hook(&self, hook: &Hook, occasion: &str, options: &Options) -> Result<(), Error> {
-        // Deleting a CRD would delete every object of its kind.
-        if hook.kind == "CustomResourceDefinition" || !hook.delete_policies.iter().any(|own| own == occasion)
-        {
+        if !is_deleted_on(hook, occasion) {
             return Ok(());
         }
         let mut objects = self.objects_of(&hook.manifest).await?;
@@ -86,4 +100,9 @@ impl Context {
         self.delete_all(&objects).await?;
         self.wait(&objects, Goal::Gone, options.timeout).await
     }
+}
+
+fn is_deleted_on(hook: &Hook, occasion: &str) -> bool {
+    // Deleting a CRD would delete every object of its kind.
+    hook.kind != "CustomResourceDefinition" && hook.delete_policies.iter().any(|own| own == occasion)
 }

@@ -1,11 +1,12 @@
 use std::time::Duration;
 
 use futures::future::join_all;
-use serde_json::json;
+use serde_json::{Value, json};
 use windlass_cluster::{Goal, Object};
 
 use super::objects::Transition;
-use super::{Context, Error, Options, Release, Source, Status};
+use super::store::Entry;
+use super::{Context, DeployFailure, Error, Options, Release, Source, Status};
 use crate::HookEvent;
 
 const CRD_TIMEOUT: Duration = Duration::from_secs(60);
@@ -19,30 +20,23 @@ pub struct Install {
     pub replace: bool,
 }
 
-pub struct InstallFailure {
-    pub error: Error,
-    /// The failed release, if the cluster is left with one.
-    pub release: Option<Box<Release>>,
-}
-
 impl Context {
-    pub async fn install(
+    pub(super) async fn install(
         &self,
         source: Source,
         install: Install,
+        history: Vec<Entry>,
         options: &Options,
-    ) -> Result<Release, InstallFailure> {
-        let (mut release, transition) = self
-            .begin_install(source, install, options)
-            .await
-            .map_err(|error| InstallFailure { error, release: None })?;
+    ) -> Result<Release, DeployFailure> {
+        let (mut release, transition) = self.begin_install(source, install, history, options).await?;
+        let revision = release.revision;
         let work = async {
             self.run_hooks(&mut release, HookEvent::PreInstall, options).await?;
             self.carry_out(&transition, &Options { force: false, recreate_pods: false, ..options.clone() })
                 .await?;
             self.run_hooks(&mut release, HookEvent::PostInstall, options).await
         };
-        let mut outcome = self.unless_cancelled(work).await;
+        let mut outcome = self.leased(revision, work).await;
         if outcome.is_ok() {
             release
                 .set_status(Status::Deployed, options.description.as_deref().unwrap_or("Install complete"));
@@ -50,28 +44,31 @@ impl Context {
         }
         let Err(error) = outcome else { return Ok(release) };
 
-        release.set_status(Status::Failed, format!("Release {:?} failed: {error}", self.name));
+        release.set_status(Status::Failed, format!("Release {:?} failed: {}", self.name, error.headline()));
+        if matches!(error, Error::LeaseLost) {
+            return Err(DeployFailure { error, release: Some(Box::new(release)) });
+        }
         let mut error = error.and_then("recording the failure", self.save(&release).await);
         if options.atomic && !self.cancel.is_cancelled() {
             match self.uninstall(options).await {
                 Ok(_) => {
                     let error = Error::Undone { how: "uninstalled", cause: Box::new(error) };
-                    return Err(InstallFailure { error, release: None });
+                    return Err(error.into());
                 }
                 failure => error = error.and_then("uninstalling it", failure),
             }
         }
-        Err(InstallFailure { error, release: Some(Box::new(release)) })
+        Err(DeployFailure { error, release: Some(Box::new(release)) })
     }
 
     async fn begin_install(
         &self,
         source: Source,
         install: Install,
+        history: Vec<Entry>,
         options: &Options,
     ) -> Result<(Release, Transition), Error> {
         let prepare = async {
-            let history = self.history().await?;
             if let Some(last) = history.last()
                 && !(install.replace && matches!(last.status, Status::Failed | Status::Uninstalled))
             {
@@ -83,18 +80,18 @@ impl Context {
             let mut release = self.render(source, None).await?;
             release.revision = history.last().map_or(1, |last| last.revision + 1);
             release.set_status(Status::PendingInstall, "Initial install underway");
-            let transition = self.transition("", &release.manifest).await?;
+            let abandoned = self.abandoned_manifest(&history).await?;
+            let transition = self.transition("", &abandoned, &release.manifest, options).await?;
             if install.create_namespace {
-                let metadata = json!({"name": self.namespace, "labels": {"name": self.namespace}});
-                let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
-                self.create_if_absent(&self.cluster.resolve(namespace, "").await?).await?;
+                self.create_if_absent(&self.cluster.resolve(namespace_manifest(&self.namespace), "").await?)
+                    .await?;
             }
             if let Some(last) = history.last().filter(|last| last.status == Status::Uninstalled) {
                 self.supersede(self.load(last.revision).await?).await?;
             }
-            Ok((release, transition, history))
+            Ok((release, transition))
         };
-        let (mut release, transition, history) = self.unless_cancelled(prepare).await?;
+        let (mut release, transition) = self.unless_cancelled(prepare).await?;
         self.begin(&mut release, &history, options.max_history).await?;
         Ok((release, transition))
     }
@@ -108,14 +105,7 @@ impl Context {
         self.wait(&created, Goal::Ready, CRD_TIMEOUT).await?;
 
         // Discovery lags behind, and the templates may ask it for these kinds.
-        let mut kinds = Vec::new();
-        for spec in created.iter().map(|crd| &crd.body["spec"]) {
-            let versions = spec["versions"].as_array().into_iter().flatten();
-            for version in versions.filter(|version| version["served"] == true) {
-                let parts = [&spec["group"], &version["name"], &spec["names"]["kind"]];
-                kinds.push(parts.map(|part| part.as_str().unwrap_or_default()).join("/"));
-            }
-        }
+        let kinds: Vec<_> = created.iter().flat_map(|crd| served_kinds(&crd.body)).collect();
         if !kinds.is_empty() {
             self.cluster.wait_until_served(&kinds, CRD_TIMEOUT).await?;
         }
@@ -128,4 +118,21 @@ impl Context {
             result => Ok(Some(result?)),
         }
     }
+}
+
+pub(super) fn namespace_manifest(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"name": name}}})
+}
+
+/// Each `group/version/Kind` that a CRD serves.
+pub(super) fn served_kinds(crd: &Value) -> Vec<String> {
+    let spec = &crd["spec"];
+    let versions =
+        spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true);
+    let name = |version: &Value| {
+        [&spec["group"], &version["name"], &spec["names"]["kind"]]
+            .map(|part| part.as_str().unwrap_or_default())
+            .join("/")
+    };
+    versions.map(name).collect()
 }

@@ -1,16 +1,21 @@
 //! Releases on a cluster: the records that `helm` reads and writes, and the verbs that change them.
 
+mod changes;
+mod deploy;
 mod draft;
+mod drift;
 mod error;
 mod fingerprint;
 mod hooks;
 mod install;
+mod lease;
 mod manifest;
 mod objects;
 mod post_renderer;
 mod preview;
 mod record;
 mod rollback;
+mod sensitive;
 mod store;
 mod uninstall;
 mod upgrade;
@@ -21,10 +26,13 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use windlass_cluster::{Cluster, Goal, Object, Pending};
 
-pub use self::draft::Source;
+pub use self::changes::Site;
+pub use self::deploy::{Deploy, DeployFailure};
+pub use self::draft::{Source, capabilities, lookup_in};
+pub use self::drift::{Repairs, Survey};
 pub use self::error::Error;
 pub use self::fingerprint::fingerprint;
-pub use self::install::{Install, InstallFailure};
+pub use self::install::Install;
 pub use self::post_renderer::PostRenderer;
 pub use self::preview::{Preview, preview};
 pub use self::record::{Info, Release, Status};
@@ -39,6 +47,8 @@ pub struct Context {
     pub driver: Driver,
     pub namespace: String,
     pub name: String,
+    /// Names this run's work in the records. A run that resumes a killed one passes the same again.
+    pub attempt: String,
     /// Stops a verb early. A revision that was under way is recorded as failed.
     pub cancel: CancellationToken,
     pub report: Arc<dyn Fn(Event<'_>) + Send + Sync>,
@@ -60,6 +70,10 @@ pub struct Options {
     pub force: bool,
     /// Delete the pods of changed workloads.
     pub recreate_pods: bool,
+    /// Take over objects that exist and are not marked as this release's.
+    pub take_ownership: bool,
+    /// Have an upgrade put back the drift of custom kinds too, as it always does for built-in ones.
+    pub mend: bool,
     /// Zero keeps every revision.
     pub max_history: usize,
     pub description: Option<String>,
@@ -72,6 +86,14 @@ pub enum Event<'a> {
     },
     Deleting {
         objects: usize,
+    },
+    Mending {
+        objects: usize,
+    },
+    /// Watching whether another run still works on a revision.
+    AwaitingLapse {
+        revision: u64,
+        limit: Duration,
     },
     RunningHook {
         event: HookEvent,

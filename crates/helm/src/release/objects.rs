@@ -14,6 +14,8 @@ pub(super) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 /// The step from the objects of one revision to those of the next.
 pub(super) struct Transition {
     previous: Vec<Object>,
+    /// Those of a revision that failed since `previous`, and may have been applied in part.
+    abandoned: Vec<Object>,
     wanted: Vec<Object>,
     /// Kept here, so that it outlives a run that fails or is cancelled.
     created: Mutex<Vec<Object>>,
@@ -27,40 +29,57 @@ impl Transition {
 
 impl Context {
     /// Changes nothing yet. Fails if a new object exists already and is not marked as this release's.
-    pub(super) async fn transition(&self, previous: &str, wanted: &str) -> Result<Transition, Error> {
-        let (mut previous, wanted) =
-            tokio::try_join!(self.stored_objects_of(previous), self.owned_objects_of(wanted))?;
+    pub(super) async fn transition(
+        &self,
+        previous: &str,
+        abandoned: &str,
+        wanted: &str,
+        options: &Options,
+    ) -> Result<Transition, Error> {
+        let (mut previous, mut abandoned, wanted) = tokio::try_join!(
+            self.stored_objects_of(previous),
+            self.stored_objects_of(abandoned),
+            self.owned_objects_of(wanted)
+        )?;
+        abandoned.retain(|object| !object.name.is_empty());
         let known: HashSet<_> = previous.iter().map(Object::identity).collect();
         let new =
             wanted.iter().filter(|object| !object.name.is_empty() && !known.contains(&object.identity()));
         let adopt = async |object: &Object| match self.cluster.get(object).await? {
             // Nothing is known of what was set before, so nothing will be removed from it.
+            Some(live) if options.take_ownership => Ok(Some(live.with_body(Value::Null))),
             Some(live) => self.check_owned(&live).map(|()| Some(live.with_body(Value::Null))),
             None => Ok(None),
         };
         let adopted = Error::gather(join_all(new.map(adopt).collect::<Vec<_>>()).await)?;
         previous.extend(adopted.into_iter().flatten());
-        Ok(Transition { previous, wanted, created: Mutex::default() })
+        Ok(Transition { previous, abandoned, wanted, created: Mutex::default() })
     }
 
     /// Creates and changes the wanted objects, deletes the others, and waits if `options` say so.
     pub(super) async fn carry_out(&self, transition: &Transition, options: &Options) -> Result<(), Error> {
         (self.report)(Event::Applying { objects: transition.wanted.len() });
-        let previous: HashMap<_, _> =
-            transition.previous.iter().map(|object| (object.identity(), object)).collect();
+        let [previous, abandoned] = [&transition.previous, &transition.abandoned].map(|objects| {
+            objects.iter().map(|object| (object.identity(), object)).collect::<HashMap<_, _>>()
+        });
         let mut applied = Vec::new();
         for batch in by_kind(&transition.wanted) {
             let puts = batch.iter().map(|object| {
-                self.put(previous.get(&object.identity()).copied(), object, transition, options)
+                let [previous, abandoned] =
+                    [&previous, &abandoned].map(|known| known.get(&object.identity()).copied());
+                self.put(previous, abandoned, object, transition, options)
             });
             applied.extend(Error::gather(join_all(puts).await)?);
         }
 
         let wanted: HashSet<_> = transition.wanted.iter().map(Object::identity).collect();
-        let dropped: Vec<_> =
-            transition.previous.iter().filter(|old| !wanted.contains(&old.identity())).cloned().collect();
+        let strays = transition.abandoned.iter().filter(|object| !previous.contains_key(&object.identity()));
+        let dropped = transition.previous.iter().chain(strays).filter(|old| !old.name.is_empty());
+        let dropped: Vec<_> = dropped.filter(|old| !wanted.contains(&old.identity())).cloned().collect();
         for batch in by_kind(&dropped) {
-            self.warn_of(Error::gather(join_all(batch.iter().map(|object| self.prune(object))).await));
+            let prunes =
+                batch.iter().map(|object| self.prune(object, previous.contains_key(&object.identity())));
+            self.warn_of(Error::gather(join_all(prunes).await));
         }
         if options.recreate_pods {
             for object in applied.iter().filter(|object| previous.contains_key(&object.identity())) {
@@ -97,6 +116,7 @@ impl Context {
     async fn put(
         &self,
         previous: Option<&Object>,
+        abandoned: Option<&Object>,
         wanted: &Object,
         transition: &Transition,
         options: &Options,
@@ -104,10 +124,24 @@ impl Context {
         if let Some(previous) = previous.filter(|_| !wanted.name.is_empty())
             && let Some(live) = self.cluster.get(wanted).await?
         {
-            return Ok(match options.force {
-                true => self.cluster.overwrite(wanted, live).await?,
-                false => self.cluster.patch(&previous.body, wanted, live).await?,
-            });
+            if options.force {
+                return Ok(self.cluster.overwrite(wanted, live).await?);
+            }
+            let mut live = self.cluster.patch(&previous.body, wanted, live).await?;
+            if let Some(abandoned) = abandoned.filter(|abandoned| abandoned.body != previous.body) {
+                live = self.cluster.patch(&abandoned.body, wanted, live).await?;
+            }
+            if options.mend && !wanted.kind.merges_three_ways() {
+                match self.cluster.drift(wanted, &live, &transition.wanted).await {
+                    Ok(drift) if drift.edited.is_empty() => {}
+                    Ok(drift) => {
+                        let pointers: Vec<_> = drift.edited.into_iter().map(|edit| edit.pointer).collect();
+                        live = self.cluster.mend(wanted, live, &pointers).await?;
+                    }
+                    Err(error) => self.warn_of::<()>(Err(error.into())),
+                }
+            }
+            return Ok(live);
         }
         let created = self.cluster.create(wanted).await?;
         transition
@@ -118,10 +152,10 @@ impl Context {
         Ok(created)
     }
 
-    /// Here the live object's policy counts, so that one can be saved by annotating it by hand.
-    async fn prune(&self, object: &Object) -> Result<(), Error> {
+    /// What only a failed revision wanted may never have been made, and be somebody else's by now.
+    async fn prune(&self, object: &Object, was_deployed: bool) -> Result<(), Error> {
         let live = self.cluster.get(object).await?;
-        if live.is_some_and(|live| live.annotation(RESOURCE_POLICY) != Some("keep")) {
+        if live.is_some_and(|live| !is_kept(&live) && (was_deployed || self.check_owned(&live).is_ok())) {
             self.cluster.delete(object).await?;
         }
         Ok(())
@@ -147,7 +181,12 @@ pub(super) fn is_aggregated_role(object: &Object) -> bool {
     object.kind.name == "ClusterRole" && object.body["aggregationRule"].is_object()
 }
 
-fn by_kind(objects: &[Object]) -> Vec<&[Object]> {
+/// In an upgrade the live object's policy counts, so that one can be saved by annotating it by hand.
+pub(super) fn is_kept(live: &Object) -> bool {
+    live.annotation(RESOURCE_POLICY) == Some("keep")
+}
+
+pub(super) fn by_kind(objects: &[Object]) -> Vec<&[Object]> {
     objects
         .chunk_by(|a, b| a.kind.name == b.kind.name && is_aggregated_role(a) == is_aggregated_role(b))
         .collect()

@@ -9,7 +9,7 @@ pub struct PostRenderer {
 }
 
 impl PostRenderer {
-    pub(super) fn run(&self, manifest: &str) -> Result<String, String> {
+    pub fn run(&self, manifest: &str) -> Result<String, String> {
         let program = &self.program;
         let mut command = Command::new(program);
         command.args(&self.args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,64 +1,62 @@
-//! Finding out before an apply whether a chart renders.
+//! Rendering a chart before the apply.
 //!
 //! The cluster may not exist yet, and earlier steps of the apply may add CRDs and objects to it. So a failure
 //! is held against the chart only if no such change could mend it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use regex::Regex;
 use windlass_cluster::Cluster;
 
-use super::draft::{capabilities, lookup_in};
+use super::draft::lookup_in;
 use super::fingerprint::template_texts;
+use super::install::served_kinds;
+use super::manifest::documents;
 use super::{Error, Source, compute};
-use crate::{Capabilities, Chart, Purpose, ReleaseFacts, RenderError, RenderOptions};
-
-/// A cluster that is made by the same apply often has an address before it answers.
-const PATIENCE: Duration = Duration::from_secs(5);
+use crate::{Capabilities, Chart, Purpose, ReleaseFacts, RenderError, Rendered};
 
 pub enum Preview {
-    Renders,
-    /// It failed after a `lookup`, whose answer may be another by the time of the apply.
+    Renders(Box<Rendered>),
+    /// It failed after a `lookup` or in a post-renderer, and either may do better by the time of the apply.
     Undecided(Error),
 }
 
-/// Checks the values against the chart's schema and renders it. The cluster is asked only after a failure.
+/// Checks the values against the chart's schema and renders it. `installs_crds` counts those of `crds/` as served.
 pub async fn preview(
     source: Source,
     facts: ReleaseFacts,
-    cluster: Option<&Cluster>,
+    cluster: Option<(Cluster, Capabilities)>,
+    installs_crds: bool,
 ) -> Result<Preview, Error> {
     source.chart.check_installable()?;
-    let mut trial = Trial { source, facts, capabilities: Capabilities::default(), cluster: None };
-    match trial.run().await?.failure {
-        None => return Ok(Preview::Renders),
-        Some(failure @ Error::Render(RenderError::Values(_) | RenderError::Schema { .. })) => {
-            return Err(failure);
-        }
-        Some(_) => {}
+    let (cluster, capabilities) = cluster.unzip();
+    let mut trial = Trial { source, facts, capabilities: capabilities.unwrap_or_default(), cluster };
+    if trial.cluster.is_none() && !trial.source.chart.metadata.kube_version.is_empty() {
+        Arc::make_mut(&mut trial.source.chart).metadata.kube_version.clear();
     }
-
-    let asked = match cluster {
-        Some(cluster) => {
-            tokio::time::timeout(PATIENCE, capabilities(cluster)).await.ok().and_then(Result::ok)
+    for file in if installs_crds { trial.source.crds().await? } else { Vec::new() } {
+        for kind in documents(&file).await?.iter().flat_map(served_kinds) {
+            trial
+                .capabilities
+                .api_versions
+                .extend(kind.rsplit_once('/').map(|(version, _)| version.to_owned()));
+            trial.capabilities.api_versions.push(kind);
         }
-        None => None,
-    };
-    match asked {
-        Some(capabilities) => (trial.capabilities, trial.cluster) = (capabilities, cluster.cloned()),
-        None => Arc::make_mut(&mut trial.source.chart).metadata.kube_version.clear(),
     }
-    let Outcome { failure: Some(failure), looked_up } = trial.run().await? else {
-        return Ok(Preview::Renders);
+    let (failure, looked_up) = match trial.run().await? {
+        (Ok(rendered), _) => return Ok(Preview::Renders(rendered.into())),
+        (Err(failure @ (RenderError::Values(_) | RenderError::Schema { .. })), _) => {
+            return Err(failure.into());
+        }
+        (Err(failure @ RenderError::PostRender(_)), _) => return Ok(Preview::Undecided(failure.into())),
+        (Err(failure), looked_up) => (failure.into(), looked_up),
     };
-
     trial.capabilities.api_versions.extend(mentioned_apis(&trial.source.chart));
-    match trial.run().await?.failure {
-        None => Ok(Preview::Renders),
-        Some(_) if looked_up => Ok(Preview::Undecided(failure)),
-        Some(_) => Err(failure),
+    match trial.run().await?.0 {
+        Ok(rendered) => Ok(Preview::Renders(rendered.into())),
+        Err(_) if looked_up => Ok(Preview::Undecided(failure)),
+        Err(_) => Err(failure),
     }
 }
 
@@ -70,13 +68,9 @@ struct Trial {
     cluster: Option<Cluster>,
 }
 
-struct Outcome {
-    failure: Option<Error>,
-    looked_up: bool,
-}
-
 impl Trial {
-    async fn run(&self) -> Result<Outcome, Error> {
+    /// Also says whether the chart called `lookup`.
+    async fn run(&self) -> Result<(Result<Rendered, RenderError>, bool), Error> {
         let Self { source, facts, capabilities, cluster } = self.clone();
         let live = cluster.map(lookup_in);
         compute(move || {
@@ -85,13 +79,8 @@ impl Trial {
                 looked_up.store(true, Ordering::Relaxed);
                 live.as_ref().map_or(Ok(None), |live| live(api_version, kind, namespace, name))
             };
-            let options = RenderOptions {
-                purpose: Purpose::Preview,
-                lookup: Some(&lookup),
-                ..RenderOptions::new(&source.values, &facts, &capabilities)
-            };
-            let failure = crate::render(&source.chart, &options).err().map(Error::from);
-            Ok(Outcome { failure, looked_up: looked_up.into_inner() })
+            let rendered = source.render(&facts, &capabilities, &lookup, Purpose::Preview);
+            Ok((rendered, looked_up.into_inner()))
         })
         .await
     }

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::sensitive::Sensitive;
 use crate::chart::null_as_default;
 use crate::{Chart, Hook, Values};
 
@@ -38,6 +39,9 @@ pub struct Release {
     /// Ours alone. Helm passes over it, and leaves it out of the records it writes.
     #[serde(rename = "windlass_chart_fingerprint", skip_serializing_if = "Option::is_none")]
     pub(super) fingerprint: Option<String>,
+    /// Ours alone too.
+    #[serde(rename = "windlass_sensitive", skip_serializing_if = "Option::is_none")]
+    pub(super) sensitive: Option<Sensitive>,
     /// Kept on the Secret or ConfigMap, not in the record.
     #[serde(skip)]
     pub(super) labels: BTreeMap<String, String>,
@@ -123,8 +127,11 @@ impl Info {
 }
 
 impl Status {
-    pub fn is_pending(self) -> bool {
-        matches!(self, Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback)
+    pub fn is_under_way(self) -> bool {
+        matches!(
+            self,
+            Self::Uninstalling | Self::PendingInstall | Self::PendingUpgrade | Self::PendingRollback
+        )
     }
 }
 

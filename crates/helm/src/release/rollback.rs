@@ -14,26 +14,24 @@ impl Context {
             (release.info.first_deployed, release.info.last_deployed) = (current.info.first_deployed, now());
             release.info.deleted.clear();
             release.set_status(Status::PendingRollback, format!("Rollback to {revision}"));
-            let transition = self.transition(&current.manifest, &release.manifest).await?;
+            let transition = self.transition(&current.manifest, "", &release.manifest, options).await?;
             Ok((history, release, transition))
         };
         let (history, mut release, transition) = self.unless_cancelled(prepare).await?;
         self.begin(&mut release, &history, options.max_history).await?;
 
+        let revision = release.revision;
         let work = async {
             self.run_hooks(&mut release, HookEvent::PreRollback, options).await?;
             self.carry_out(&transition, options).await?;
             self.run_hooks(&mut release, HookEvent::PostRollback, options).await
         };
-        if let Err(error) = self.unless_cancelled(work).await {
+        if let Err(error) = self.leased(revision, work).await {
             return Err(self.record_failure("Rollback", release, transition, error, options).await);
         }
-        let earlier = self.history().await?;
         release.info.status = Status::Deployed;
         self.save(&release).await?;
-        for entry in earlier.iter().filter(|entry| entry.status == Status::Deployed) {
-            self.supersede(self.load(entry.revision).await?).await?;
-        }
+        self.supersede_deployed(&history, None).await?;
         Ok(release)
     }
 }

@@ -7,6 +7,7 @@ use futures::future::join_all;
 use serde_json::json;
 use windlass_cluster::{Kind, Object, Selector};
 
+use super::lease::ATTEMPT;
 use super::{Context, Error, Release, Status, check_name, compute};
 
 /// The labels that the store sets. All others are the user's, and pass from one revision to the next.
@@ -20,10 +21,14 @@ pub enum Driver {
 }
 
 /// What the labels say of a revision. Records can be a megabyte each, so only those needed are read.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Entry {
     pub revision: u64,
     pub status: Status,
+    /// `None` if Helm wrote it last.
+    pub attempt: Option<String>,
+    /// Changes with every write.
+    pub stamp: String,
 }
 
 impl Context {
@@ -35,9 +40,12 @@ impl Context {
         }
     }
 
-    /// The status of the newest revision, without reading its record.
-    pub async fn latest_status(&self) -> Result<Option<Status>, Error> {
-        Ok(self.history().await?.last().map(|entry| entry.status))
+    /// The newest revision that is deployed.
+    pub async fn deployed(&self) -> Result<Option<Release>, Error> {
+        match self.history().await?.iter().rfind(|entry| entry.status == Status::Deployed) {
+            Some(entry) => self.load(entry.revision).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Oldest first.
@@ -48,7 +56,8 @@ impl Context {
         let entry = |object: &Object| {
             let revision = object.label("version")?.parse().ok()?;
             let status = serde_json::from_value(object.label("status").into()).unwrap_or_default();
-            Some(Entry { revision, status })
+            let stamp = object.body["metadata"]["resourceVersion"].to_string();
+            Some(Entry { revision, status, attempt: object.annotation(ATTEMPT).map(Into::into), stamp })
         };
         let unlabelled = |object: &Object| bad_record(object, "its label `version` is not a number".into());
         let objects = self.cluster.list_metadata(&self.record_kind(), &selector).await?;
@@ -108,6 +117,25 @@ impl Context {
         self.save(&release).await
     }
 
+    /// There is more than one if a run was killed just after it had deployed its revision.
+    pub(super) async fn supersede_deployed(
+        &self,
+        history: &[Entry],
+        mut known: Option<Release>,
+    ) -> Result<(), Error> {
+        for entry in history.iter().filter(|entry| entry.status == Status::Deployed) {
+            match known.take_if(|release| release.revision == entry.revision) {
+                Some(release) => self.supersede(release).await?,
+                None => self.supersede(self.load(entry.revision).await?).await?,
+            }
+        }
+        // Helm also supersedes a failed revision that the upgrade started from.
+        match known {
+            Some(release) => self.supersede(release).await,
+            None => Ok(()),
+        }
+    }
+
     pub(super) async fn forget(&self, entries: impl Iterator<Item = &Entry>) -> Result<(), Error> {
         let addresses: Vec<_> = entries.map(|entry| self.record_address(entry.revision)).collect();
         let results = join_all(addresses.iter().map(|address| self.cluster.delete(address))).await;
@@ -125,9 +153,10 @@ impl Context {
         ]);
         let (address, release, driver) =
             (self.record_address(release.revision), release.clone(), self.driver);
+        let annotations = json!({ATTEMPT: self.attempt});
         compute(move || {
             let encoded = release.encode().map_err(|error| bad_record(&address, error.to_string()))?;
-            let metadata = json!({"name": address.name, "labels": labels});
+            let metadata = json!({"name": address.name, "labels": labels, "annotations": annotations});
             let mut body = json!({"apiVersion": "v1", "kind": address.kind.name, "metadata": metadata});
             match driver {
                 Driver::Secret => {
@@ -141,7 +170,7 @@ impl Context {
         .await
     }
 
-    fn record_address(&self, revision: u64) -> Object {
+    pub(super) fn record_address(&self, revision: u64) -> Object {
         Object::named(
             self.record_kind(),
             &self.namespace,

@@ -27,18 +27,28 @@ impl Context {
         objects.sort_by_key(|object| !is_aggregated_role(object));
         sort_by_kind(&mut objects, UNINSTALL_ORDER, |object| &object.kind.name);
 
-        self.run_hooks(&mut release, HookEvent::PreDelete, options).await?;
+        // An uninstall that got this far has run these hooks, and what they need may be gone by now.
+        if release.info.status != Status::Uninstalling {
+            self.run_hooks(&mut release, HookEvent::PreDelete, options).await?;
+        }
         release.set_status(Status::Uninstalling, "Deletion in progress (or silently failed)");
         release.info.deleted = now();
         self.save(&release).await?;
-        (self.report)(Event::Deleting { objects: objects.len() });
-        self.delete_all(&objects).await?;
+        let work = async {
+            (self.report)(Event::Deleting { objects: objects.len() });
+            self.delete_all(&objects).await?;
+            let waited =
+                if options.wait { self.wait(&objects, Goal::Gone, options.timeout).await } else { Ok(()) };
+            Ok([waited, self.run_hooks(&mut release, HookEvent::PostDelete, options).await])
+        };
+        let [waited, hooked] = self.leased(last.revision, work).await?;
 
-        // Every deletion is under way now, so the records go even if the rest fails: a second attempt could
-        // only run the pre-delete hooks against objects that are no longer there.
-        let waited =
-            if options.wait { self.wait(&objects, Goal::Gone, options.timeout).await } else { Ok(()) };
-        let hooked = self.run_hooks(&mut release, HookEvent::PostDelete, options).await;
-        Error::gather([waited, hooked, self.forget(history.iter()).await]).map(|_| kept)
+        // Every deletion is under way now, so as in Helm the records go even if the rest failed. The newest goes
+        // last, because an older one alone would pass for the release.
+        let forgetting = async {
+            self.forget(history.iter().rev().skip(1)).await?;
+            self.forget([last].into_iter()).await
+        };
+        Error::gather([waited, hooked, forgetting.await]).map(|_| kept)
     }
 }

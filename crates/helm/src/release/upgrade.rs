@@ -15,44 +15,48 @@ pub enum OldValues {
 }
 
 impl Context {
-    pub async fn upgrade(
+    pub(super) async fn upgrade(
         &self,
         source: Source,
         old_values: OldValues,
+        history: Vec<Entry>,
         options: &Options,
     ) -> Result<Release, Error> {
         let prepare = async {
-            let history = self.history().await?;
             let (last, base) = self.upgrade_base(&history)?;
             let current = self.load(base.revision).await?;
             let mut release = self.render(source, Some((last.revision, &current, old_values))).await?;
             release.info.first_deployed.clone_from(&current.info.first_deployed);
             release.labels.clone_from(&current.labels);
             release.set_status(Status::PendingUpgrade, "Preparing upgrade");
-            let transition = self.transition(&current.manifest, &release.manifest).await?;
-            Ok((history, current, release, transition))
+            let abandoned =
+                if last == base { String::new() } else { self.abandoned_manifest(&history).await? };
+            let transition =
+                self.transition(&current.manifest, &abandoned, &release.manifest, options).await?;
+            Ok((current, release, transition))
         };
-        let (history, current, mut release, transition) = self.unless_cancelled(prepare).await?;
+        let (current, mut release, transition) = self.unless_cancelled(prepare).await?;
         self.begin(&mut release, &history, options.max_history).await?;
 
+        let revision = release.revision;
         let work = async {
             self.run_hooks(&mut release, HookEvent::PreUpgrade, options).await?;
             self.carry_out(&transition, options).await?;
             self.run_hooks(&mut release, HookEvent::PostUpgrade, options).await
         };
-        let mut outcome = self.unless_cancelled(work).await;
+        let mut outcome = self.leased(revision, work).await;
         if outcome.is_ok() {
             release
                 .set_status(Status::Deployed, options.description.as_deref().unwrap_or("Upgrade complete"));
             outcome = self.save(&release).await;
         }
         let Err(error) = outcome else {
-            self.warn_of(self.supersede(current).await);
+            self.warn_of(self.supersede_deployed(&history, Some(current)).await);
             return Ok(release);
         };
 
         let error = self.record_failure("Upgrade", release, transition, error, options).await;
-        if !options.atomic || self.cancel.is_cancelled() {
+        if !options.atomic || matches!(error, Error::LeaseLost) || self.cancel.is_cancelled() {
             return Err(error);
         }
         Err(match self.roll_back_to_last_success(options).await {
@@ -70,7 +74,10 @@ impl Context {
         error: Error,
         options: &Options,
     ) -> Error {
-        release.set_status(Status::Failed, format!("{verb} {:?} failed: {error}", self.name));
+        if matches!(error, Error::LeaseLost) {
+            return error;
+        }
+        release.set_status(Status::Failed, format!("{verb} {:?} failed: {}", self.name, error.headline()));
         let error = error.and_then("recording the failure", self.save(&release).await);
         if !options.cleanup_on_fail {
             return error;
@@ -78,11 +85,19 @@ impl Context {
         error.and_then("cleaning up", self.delete_all(&transition.created()).await)
     }
 
+    /// That of the newest revision if it failed, and so may have left part of its work on the cluster.
+    pub(super) async fn abandoned_manifest(&self, history: &[Entry]) -> Result<String, Error> {
+        match history.last().filter(|last| last.status == Status::Failed) {
+            Some(last) => Ok(self.load(last.revision).await?.manifest),
+            None => Ok(String::new()),
+        }
+    }
+
     /// The newest revision, and the one whose objects and values the upgrade starts from.
-    fn upgrade_base(&self, history: &[Entry]) -> Result<(Entry, Entry), Error> {
+    fn upgrade_base<'a>(&self, history: &'a [Entry]) -> Result<(&'a Entry, &'a Entry), Error> {
         let nothing_deployed = || Error::NothingDeployed(self.name.clone());
-        let last = *history.last().ok_or_else(nothing_deployed)?;
-        if last.status.is_pending() {
+        let last = history.last().ok_or_else(nothing_deployed)?;
+        if last.status.is_under_way() {
             return Err(Error::InProgress {
                 name: self.name.clone(),
                 revision: last.revision,
@@ -90,7 +105,7 @@ impl Context {
             });
         }
         match history.iter().rfind(|entry| entry.status == Status::Deployed) {
-            Some(deployed) => Ok((last, *deployed)),
+            Some(deployed) => Ok((last, deployed)),
             None if matches!(last.status, Status::Failed | Status::Superseded) => Ok((last, last)),
             None => Err(nothing_deployed()),
         }

@@ -133,12 +133,12 @@ impl<'a> Scope<'a> {
         Ok(Chart {
             metadata: self.metadata.clone(),
             values: template_json::from_map(&self.defaults)?,
-            subcharts: Vec::new(),
             lock: lock.clone(),
             templates: templates.clone(),
             schema: schema.clone(),
             files: files.clone(),
             other: other.clone(),
+            ..Chart::default()
         })
     }
 }

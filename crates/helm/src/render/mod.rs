@@ -2,19 +2,19 @@
 
 mod coalesce;
 mod context;
+mod contrast;
 mod dependencies;
 mod documents;
 mod engine;
 mod files;
 mod functions;
-mod generated;
 mod schema;
 mod toml;
 mod yaml;
 
 use std::collections::BTreeSet;
 
-use windlass_template::{Generator, json, limits, semver};
+use windlass_template::{Executor, Generator, Library, Value, json, limits, semver};
 
 use self::dependencies::Scope;
 use self::functions::Cluster;
@@ -51,6 +51,8 @@ pub enum Purpose {
 pub struct RenderOptions<'a> {
     /// The user's values, without the chart's defaults.
     pub values: &'a Values,
+    /// JSON pointers to the secrets in `values`. Each document lists what it derives from them.
+    pub sensitive: &'a [String],
     pub release: &'a ReleaseFacts,
     pub capabilities: &'a Capabilities,
     pub purpose: Purpose,
@@ -70,6 +72,7 @@ impl<'a> RenderOptions<'a> {
     pub fn new(values: &'a Values, release: &'a ReleaseFacts, capabilities: &'a Capabilities) -> Self {
         Self {
             values,
+            sensitive: &[],
             release,
             capabilities,
             purpose: Purpose::Apply,
@@ -138,14 +141,31 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
     let pass = |options: &RenderOptions, generator| {
         limits::run(|| render_once(chart, options, &cluster, generator))?
     };
-    if options.purpose == Purpose::Apply {
-        return pass(options, Generator::real());
+    let variation = |values, shifted| {
+        pass(
+            &RenderOptions { values, skip_schema_validation: true, ..*options },
+            Generator::rehearsal(shifted),
+        )
+        .ok()
+    };
+    let is_preview = options.purpose == Purpose::Preview;
+    let mut rendered =
+        pass(options, if is_preview { Generator::rehearsal(false) } else { Generator::real() })?;
+    let generates = !rendered.generators.is_empty();
+    if is_preview && generates {
+        let found = contrast::differing(&rendered, variation(options.values, true).as_ref());
+        let manifests = rendered.manifests.iter_mut().map(|one| &mut one.generated);
+        let all = manifests.chain(rendered.hooks.iter_mut().map(|one| &mut one.generated));
+        all.zip(found).for_each(|(generated, found)| *generated = found);
     }
-    let mut rendered = pass(options, Generator::rehearsal(false))?;
-    if !rendered.generators.is_empty() {
-        let other =
-            pass(&RenderOptions { skip_schema_validation: true, ..*options }, Generator::rehearsal(true));
-        generated::mark(&mut rendered, other.ok());
+    if !options.sensitive.is_empty() {
+        let decoys = contrast::with_decoys(options.values, options.sensitive);
+        // Real random values would differ too, so a rehearsal stands in for the render.
+        let twin = (!is_preview && generates).then(|| variation(options.values, false)).flatten();
+        let twin = twin.filter(|twin| twin.manifests.len() == rendered.manifests.len());
+        let found =
+            contrast::differing(twin.as_ref().unwrap_or(&rendered), variation(&decoys, false).as_ref());
+        rendered.manifests.iter_mut().zip(found).for_each(|(manifest, found)| manifest.sensitive = found);
     }
     Ok(rendered)
 }
@@ -153,6 +173,15 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
 /// The CRDs of a chart and its enabled subcharts, for installing before the cluster's capabilities are read.
 pub fn crds(chart: &Chart, values: &Values) -> Result<Vec<Crd>, RenderError> {
     limits::run(|| Ok(Scope::resolve(chart, &json::to_map(values))?.crds()))?
+}
+
+/// Runs a template that has Sprig's functions and no data, as `--name-template` does.
+pub fn render_name(template: &str) -> Result<String, RenderError> {
+    limits::run(|| {
+        let library = Library::sprig();
+        let output = Executor::new(&library, Generator::real()).execute_text(&template.into(), Value::Nil)?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    })?
 }
 
 fn render_once(

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use windlass_fetch::{Credentials, Request, Tls};
 
-use super::{Error, read_file};
+use super::{Error, parse_url, read_file};
 
 /// How to reach a repository. An empty text is one that is not set. The field names are those of Helm's
 /// `repositories.yaml`.
@@ -45,7 +45,6 @@ impl Access {
     pub(super) fn request(&self, url: &str, owner: &str) -> Result<Request, Error> {
         let request = Request::new(url)?;
         let Some(credentials) = self.credentials() else { return Ok(request) };
-        let owner = Request::new(if self.pass_credentials { url } else { owner })?;
-        Ok(request.credentials(owner.url(), credentials))
+        Ok(request.credentials(&parse_url(if self.pass_credentials { url } else { owner })?, credentials))
     }
 }

@@ -45,9 +45,13 @@ pub(super) async fn fetch(client: &Client, request: &Request, cache: Cache) -> R
 }
 
 pub(super) async fn read(path: PathBuf, cache: Cache) -> Result<Index, Error> {
-    let key = path.display().to_string();
+    let location = path.display().to_string();
+    of_text(blocking(move || read_file(&path)).await?, location, cache).await
+}
+
+pub(super) async fn of_text(text: Vec<u8>, location: String, cache: Cache) -> Result<Index, Error> {
     blocking(move || {
-        refresh(cached(&cache, &key)?, &read_file(&path)?, Validators::default(), &cache, &key, key.clone())
+        refresh(cached(&cache, &location)?, &text, Validators::default(), &cache, &location, location.clone())
     })
     .await
 }

@@ -1,8 +1,12 @@
 //! Finds a chart: on disk, in a repository, or at an address.
 
 mod access;
+mod dependencies;
 mod index;
 mod named;
+mod oci;
+mod plugins;
+mod provenance;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,9 +19,11 @@ use windlass_template::semver::{self, Range, Version};
 
 pub use self::access::Access;
 use self::index::Index;
-pub use self::named::HelmPaths;
+pub use self::named::{HelmPaths, default_keyring};
 use crate::Chart;
-use crate::chart::{LoadError, MAX_CHART_BYTES};
+use crate::chart::{LoadError, MAX_CHART_BYTES, NotInstallable};
+
+const CHART_AREA: &str = "charts";
 
 /// A chart as a user names it. An empty text is one that is not set.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -31,6 +37,10 @@ pub struct Reference {
     /// Lets the newest be a prerelease.
     pub devel: bool,
     pub access: Access,
+    /// If set, the chart must be signed by one of the public keys in this file.
+    pub keyring: Option<PathBuf>,
+    /// Fetches the dependencies of a folder that lacks some.
+    pub update_dependencies: bool,
 }
 
 /// No message holds a password, or the query of a URL.
@@ -50,14 +60,35 @@ pub enum Error {
     Index { location: String, problem: String },
     #[error("cannot read {}: {problem}", path.display())]
     File { path: PathBuf, problem: String },
-    #[error("{0} is not implemented")]
-    NotImplemented(&'static str),
+    #[error("the chart's tag is {tag}, but its version is given as {version}; remove one of them")]
+    TagMismatch { tag: String, version: String },
+    #[error("{reference} holds no {what}")]
+    NoLayer { reference: String, what: &'static str },
+    #[error("no Helm plugin in {} downloads {scheme}:// addresses; add one with `helm plugin install`", root.display())]
+    NoPlugin { scheme: String, root: PathBuf },
+    #[error("the Helm plugin {name} failed: {problem}")]
+    Plugin { name: String, problem: String },
+    #[error("the chart cannot be verified: {0}")]
+    Unverified(String),
+    #[error("cannot fetch the dependency {name}: {error}")]
+    Dependency { name: String, error: Box<Error> },
+    #[error(transparent)]
+    Registry(#[from] windlass_fetch::oci::Error),
     #[error("the version is neither a version nor a range: {0}")]
     Version(#[from] semver::Error),
     #[error(transparent)]
     Fetch(#[from] windlass_fetch::Error),
     #[error(transparent)]
     Load(#[from] LoadError),
+}
+
+/// A `.tgz` file.
+struct Package {
+    bytes: Vec<u8>,
+    /// The file's name, unless it was asked for by digest alone.
+    name: Option<String>,
+    /// Fetched only if it is to be verified.
+    provenance: Option<Vec<u8>>,
 }
 
 enum Place {
@@ -74,22 +105,35 @@ impl Reference {
     }
 
     fn place(&self) -> Result<Place, Error> {
-        let (chart, repository) = (self.chart.trim(), self.repository.as_str());
-        if repository.starts_with("oci://") {
-            return Ok(Place::Address(format!("{}/{chart}", repository.trim_end_matches('/'))));
+        match self.full_name() {
+            name if self.repository.starts_with("oci://") => Ok(Place::Address(name)),
+            name if Path::new(&name).exists() => Ok(Place::Local(name.into())),
+            _ => self.remote_place(),
         }
-        let is_url = repository.contains("://");
-        let stands_alone = is_url || repository.is_empty() || chart.contains('/');
-        let name = if stands_alone { chart.into() } else { format!("{repository}/{chart}") };
+    }
+
+    fn remote_place(&self) -> Result<Place, Error> {
+        let name = self.full_name();
         match name.split_once('/') {
-            _ if Path::new(&name).exists() => Ok(Place::Local(name.into())),
             _ if name.starts_with(['/', '.']) => Err(Error::NoPath(name)),
             _ if name.contains("://") => Ok(Place::Address(name)),
-            _ if is_url => Ok(Place::Indexed { repository: repository.into(), chart: name }),
+            _ if self.repository.contains("://") => {
+                Ok(Place::Indexed { repository: self.repository.clone(), chart: name })
+            }
             Some((repository, chart)) => {
                 Ok(Place::Named { repository: repository.into(), chart: chart.into() })
             }
             None => Err(Error::NoRepository(name)),
+        }
+    }
+
+    fn full_name(&self) -> String {
+        let (chart, repository) = (self.chart.trim(), self.repository.trim_end_matches('/'));
+        let stands_alone = repository.contains("://") || repository.is_empty() || chart.contains('/');
+        if stands_alone && !repository.starts_with("oci://") {
+            chart.into()
+        } else {
+            format!("{repository}/{chart}")
         }
     }
 
@@ -105,6 +149,8 @@ impl Reference {
 /// Shares connections and indexes among the charts of one run.
 pub struct Repositories {
     paths: HelmPaths,
+    /// Credentials for OCI registries, by URL.
+    logins: Vec<(String, Access)>,
     /// `None` for the user's, which a local chart never needs.
     cache: Option<Cache>,
     clients: Mutex<HashMap<Tls, Client>>,
@@ -115,30 +161,59 @@ type SharedIndex = Arc<OnceCell<Arc<Index>>>;
 
 impl Repositories {
     pub fn new(paths: HelmPaths) -> Self {
-        Self { paths, cache: None, clients: Mutex::default(), indexes: Mutex::default() }
+        Self { paths, logins: Vec::new(), cache: None, clients: Mutex::default(), indexes: Mutex::default() }
     }
 
     pub fn with_cache(self, cache: Cache) -> Self {
         Self { cache: Some(cache), ..self }
     }
 
-    pub async fn locate(&self, reference: &Reference) -> Result<Chart, Error> {
-        if let Some(path) = reference.local_path() {
-            return Ok(blocking(move || Chart::load(&path)).await?);
-        }
-        let package = self.package(reference).await?;
-        Ok(blocking(move || Chart::from_archive(&package)).await?)
+    /// These go before the credentials of `helm registry login` and `docker login`.
+    pub fn with_logins(self, logins: Vec<(String, Access)>) -> Self {
+        Self { logins, ..self }
     }
 
-    /// The bytes of a `.tgz` file.
-    async fn package(&self, reference: &Reference) -> Result<Vec<u8>, Error> {
-        let (wanted, given) = (reference.wanted(), &reference.access);
-        let (repository, chart, access, index) = match reference.place()? {
-            Place::Local(path) => return read_file(&path),
+    pub async fn locate(&self, reference: &Reference) -> Result<Chart, Error> {
+        match (reference.place()?, reference.keyring.clone()) {
+            (Place::Local(path), Some(_)) if path.is_dir() => {
+                Err(Error::Unverified("only a package has a signature, and this is a folder".into()))
+            }
+            (Place::Local(folder), None) if folder.is_dir() => {
+                let path = folder.clone();
+                let mut chart = blocking(move || Chart::load(&path)).await?;
+                if let (true, Err(NotInstallable::MissingDependencies(_))) =
+                    (reference.update_dependencies, chart.check_installable())
+                {
+                    self.update_dependencies(&mut chart, &folder).await?;
+                }
+                Ok(chart)
+            }
+            (place, keyring) => {
+                let package = self.package(place, reference).await?;
+                blocking(move || {
+                    keyring.map(|keyring| provenance::verify(&package, &keyring)).transpose()?;
+                    Ok(Chart::from_archive(&package.bytes)?)
+                })
+                .await
+            }
+        }
+    }
+
+    async fn package(&self, place: Place, reference: &Reference) -> Result<Package, Error> {
+        let (wanted, given, signed) = (reference.wanted(), &reference.access, reference.keyring.is_some());
+        let (repository, chart, access, index) = match place {
+            Place::Local(path) => {
+                let provenance = signed.then(|| read_file(&path.with_added_extension("prov"))).transpose()?;
+                let name = path.file_name().map(|name| name.to_string_lossy().into());
+                return Ok(Package { bytes: read_file(&path)?, name, provenance });
+            }
+            Place::Address(url) if url.starts_with("oci://") => {
+                return self.pull(&url, wanted, given, signed).await;
+            }
             Place::Address(url) => {
                 let owner = self.paths.owner_of(&url)?;
                 let access = owner.map_or_else(|| given.clone(), |owner| owner.access_or(given));
-                return self.download(&url, "", &url, &access).await;
+                return self.download(parse_url(&url)?, "", &url, &access, signed).await;
             }
             Place::Indexed { repository, chart } => {
                 let index = self.index(&repository, given, None).await?;
@@ -151,36 +226,51 @@ impl Repositories {
                 (entry.url, chart, access, index)
             }
         };
-        let shown = Request::new(&repository)?.to_string();
+        let home = parse_url(&repository)?;
+        let shown = without_secrets(&home);
         let Some(listed) = index.get(&chart) else { return Err(Error::NoChart { chart, repository: shown }) };
         let Some(entry) = choose(listed, |entry| &entry.version, wanted)? else {
             return Err(Error::NoVersion { chart, wanted: wanted.into(), repository: shown });
         };
-        self.download(resolve(&repository, &entry.url)?.as_str(), &entry.digest, &repository, &access).await
+        let url = resolve(&repository, &entry.url)?;
+        if url.scheme() == "oci" {
+            let may_log_in = access.pass_credentials || url.authority() == home.authority();
+            let access = if may_log_in { access } else { Access { password: String::new(), ..access } };
+            let version = if url.path().contains([':', '@']) { "*" } else { &entry.version };
+            return self.pull(url.as_str(), version, &access, signed).await;
+        }
+        self.download(url, &entry.digest, &repository, &access, signed).await
     }
 
     /// `digest` is a SHA-256 checksum in hex, or empty. Only a package with one is cached.
     async fn download(
         &self,
-        url: &str,
+        url: Url,
         digest: &str,
         owner: &str,
         access: &Access,
-    ) -> Result<Vec<u8>, Error> {
-        if url.starts_with("oci://") {
-            return Err(Error::NotImplemented("pulling a chart from an OCI registry"));
-        }
-        let request = access.request(url, owner)?.limit(MAX_CHART_BYTES);
-        self.checked(&self.client(access)?, &request, digest).await
+        signed: bool,
+    ) -> Result<Package, Error> {
+        let get = async |url: &Url, digest| match is_http(url) {
+            true => {
+                let request = access.request(url.as_str(), owner)?.limit(MAX_CHART_BYTES);
+                self.checked(&self.client(access)?, &request, digest).await
+            }
+            false => plugins::download(&self.paths, url.as_str(), access).await,
+        };
+        let mut beside = url.clone();
+        beside.set_path(&format!("{}.prov", url.path()));
+        let provenance = if signed { Some(get(&beside, "").await?) } else { None };
+        let name = url.path().rsplit('/').next().map(|name| name.replace("%2B", "+"));
+        Ok(Package { bytes: get(&url, digest).await?, name, provenance })
     }
 
     async fn checked(&self, client: &Client, request: &Request, digest: &str) -> Result<Vec<u8>, Error> {
-        const AREA: &str = "charts";
         if digest.is_empty() {
             return Ok(client.get(request).await?);
         }
         let cache = self.cache()?;
-        if let Some(package) = cache.read(AREA, digest)?.filter(|package| sha256(package) == digest) {
+        if let Some(package) = cache.read(CHART_AREA, digest)?.filter(|package| sha256(package) == digest) {
             return Ok(package);
         }
         let package = client.get(request).await?;
@@ -193,7 +283,7 @@ impl Repositories {
             }
             .into());
         }
-        cache.write(AREA, digest, &package)?;
+        cache.write(CHART_AREA, digest, &package)?;
         Ok(package)
     }
 
@@ -211,11 +301,15 @@ impl Repositories {
     ) -> Result<Arc<Index>, Error> {
         let location = saved.as_ref().map_or(repository.into(), |path| path.display().to_string());
         let cell = lock(&self.indexes).entry((location, access.clone())).or_default().clone();
-        let load = async || match saved {
-            Some(path) => index::read(path, self.cache()?).await,
-            None => {
-                let request = access.request(resolve(repository, "index.yaml")?.as_str(), repository)?;
-                index::fetch(&self.client(access)?, &request, self.cache()?).await
+        let load = async || match (saved, resolve(repository, "index.yaml")?) {
+            (Some(path), _) => index::read(path, self.cache()?).await,
+            (None, url) if is_http(&url) => {
+                index::fetch(&self.client(access)?, &access.request(url.as_str(), repository)?, self.cache()?)
+                    .await
+            }
+            (None, url) => {
+                let text = plugins::download(&self.paths, url.as_str(), access).await?;
+                index::of_text(text, without_secrets(&url), self.cache()?).await
             }
         };
         cell.get_or_try_init(async || load().await.map(Arc::new)).await.cloned()
@@ -251,11 +345,23 @@ fn resolve(repository: &str, address: &str) -> Result<Url, Error> {
     if let Ok(absolute) = Url::parse(address) {
         return Ok(absolute);
     }
-    let mut base = Request::new(repository)?.url().clone();
+    let mut base = parse_url(repository)?;
     base.set_path(&format!("{}/", base.path().trim_end_matches('/')));
     let mut url = base.join(address).map_err(|error| windlass_fetch::Error::BadUrl(error.to_string()))?;
-    url.set_query(base.query().filter(|_| url.origin() == base.origin()));
+    url.set_query(base.query().filter(|_| url.authority() == base.authority()));
     Ok(url)
+}
+
+fn parse_url(text: &str) -> Result<Url, Error> {
+    Ok(Url::parse(text).map_err(|error| windlass_fetch::Error::BadUrl(error.to_string()))?)
+}
+
+fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+fn without_secrets(url: &Url) -> String {
+    format!("{}://{}{}", url.scheme(), url.authority().rsplit('@').next().unwrap_or_default(), url.path())
 }
 
 fn sha256(bytes: &[u8]) -> String {

@@ -13,6 +13,7 @@ pub struct HelmPaths {
     pub repository_config: Option<PathBuf>,
     pub repository_cache: Option<PathBuf>,
     pub registry_config: Option<PathBuf>,
+    pub plugins: Option<PathBuf>,
 }
 
 const FILE: Shape = Struct(&[(
@@ -67,7 +68,7 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// `kind` is `CONFIG` or `CACHE`, and the rest where that folder is below the home folder.
+/// `kind` is `CONFIG`, `CACHE` or `DATA`, and the rest where that folder is below the home folder.
 fn helm_folder(kind: &str, on_linux: &str, on_macos: &str) -> PathBuf {
     variable(&format!("HELM_{kind}_HOME")).unwrap_or_else(|| {
         let usual = std::env::home_dir().unwrap_or_default().join(if cfg!(target_os = "macos") {
@@ -83,17 +84,36 @@ fn config_folder() -> PathBuf {
     helm_folder("CONFIG", ".config", "Library/Preferences")
 }
 
+/// The public keys that Helm trusts unless it is told otherwise.
+pub fn default_keyring() -> PathBuf {
+    variable("GNUPGHOME")
+        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".gnupg"))
+        .join("pubring.gpg")
+}
+
 impl HelmPaths {
-    fn config_file(&self) -> PathBuf {
+    pub(super) fn registry_file(&self) -> PathBuf {
+        let chosen = self.registry_config.clone().or_else(|| variable("HELM_REGISTRY_CONFIG"));
+        chosen.unwrap_or_else(|| config_folder().join("registry/config.json"))
+    }
+
+    pub(super) fn plugins_folder(&self) -> PathBuf {
+        let chosen = self.plugins.clone().or_else(|| variable("HELM_PLUGINS"));
+        chosen.unwrap_or_else(|| helm_folder("DATA", ".local/share", "Library").join("plugins"))
+    }
+
+    pub(super) fn config_file(&self) -> PathBuf {
         let chosen = self.repository_config.clone().or_else(|| variable("HELM_REPOSITORY_CONFIG"));
         chosen.unwrap_or_else(|| config_folder().join("repositories.yaml"))
     }
 
-    pub(super) fn saved_index(&self, repository: &str) -> Option<PathBuf> {
+    pub(super) fn cache_folder(&self) -> PathBuf {
         let chosen = self.repository_cache.clone().or_else(|| variable("HELM_REPOSITORY_CACHE"));
-        let folder =
-            chosen.unwrap_or_else(|| helm_folder("CACHE", ".cache", "Library/Caches").join("repository"));
-        Some(folder.join(format!("{repository}-index.yaml"))).filter(|path| path.exists())
+        chosen.unwrap_or_else(|| helm_folder("CACHE", ".cache", "Library/Caches").join("repository"))
+    }
+
+    pub(super) fn saved_index(&self, repository: &str) -> Option<PathBuf> {
+        Some(self.cache_folder().join(format!("{repository}-index.yaml"))).filter(|path| path.exists())
     }
 
     fn entries(&self) -> Result<Vec<Entry>, Error> {

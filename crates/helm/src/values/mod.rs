@@ -44,6 +44,11 @@ pub fn coalesce(values: &mut Values, previous: &Values) {
     }
 }
 
+/// `values` as they read back from a release record.
+pub fn as_stored(values: &Values) -> Values {
+    values.iter().map(|(key, value)| (key.clone(), with_floats(value.clone()))).collect()
+}
+
 fn with_floats(mut value: Json) -> Json {
     fn convert(value: &mut Json) {
         match value {

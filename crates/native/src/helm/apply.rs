@@ -2,71 +2,87 @@
 
 use std::sync::Arc;
 
-use windlass_helm::release::{Context, Event, Install, InstallFailure, Status};
+use windlass_helm::release::{Context, Deploy, DeployFailure, Event};
 use windlass_provider::{ApplyFailure, ApplyRequest, Call, Object, Problem};
 
+use super::charts::or_version;
+use super::experiment::with_manifest;
+use super::pin::{Pin, outdated};
+use super::plan::Task;
 use super::secrets::Secrets;
-use super::session::Session;
-use super::v2;
+use super::spec::Spec;
+use super::state::{address, stored_version};
 
 const MAX_NAMED_IN_PROGRESS: usize = 2;
 
-pub(super) async fn apply(
-    session: &Session,
-    call: &Call,
-    secrets: &Secrets,
-    request: ApplyRequest<'_>,
-) -> Result<Object, ApplyFailure> {
-    let (prior, planned) = (&request.prior.value, &request.planned.value);
-    let (namespace, name) = v2::address(if planned.is_null() { prior } else { planned });
-    let context = Context { report: reporter(call, secrets), ..session.context(call, namespace, name)? };
-    let failed =
-        |verb: &str, error| Problem::new(format!("Could not {verb} the Helm release {name:?}"), error);
+impl Task<'_> {
+    pub async fn apply(&self, request: ApplyRequest<'_>) -> Result<Object, ApplyFailure> {
+        let (prior, planned, schemas) = (&request.prior.value, &request.planned.value, self.schemas);
+        let address = address(if planned.is_null() { prior } else { planned });
+        let context = Context {
+            report: reporter(self.call, &self.secrets),
+            ..self.session.context(self.call, address)?
+        };
+        let failed = |verb: &str, error| {
+            Problem::new(format!("Could not {verb} the Helm release {:?}", address.1), error)
+        };
+        // If this process is killed, the next finds the note and knows the release's record for its own.
+        self.call.observer.record(&context.attempt).await?;
 
-    if planned.is_null() {
-        let kept = context
-            .uninstall(&v2::spec(prior, prior).options)
-            .await
-            .map_err(|error| failed("uninstall", error))?;
-        if !kept.is_empty() {
-            let detail = format!("Their helm.sh/resource-policy annotation kept them:\n{}", kept.join("\n"));
-            call.observer
-                .warn(Problem::new("Some objects of the release were not deleted", secrets.hide(&detail)));
+        if planned.is_null() {
+            let options = Spec::new(schemas.edition, prior, prior, prior).options;
+            let kept = context.uninstall(&options).await.map_err(|error| failed("uninstall", error))?;
+            if !kept.is_empty() {
+                let detail =
+                    format!("Their helm.sh/resource-policy annotation kept them:\n{}", kept.join("\n"));
+                self.warn("Some objects of the release were not deleted", &detail);
+            }
+            return Ok(schemas.absent());
         }
-        return Ok(v2::absent());
-    }
 
-    let spec = v2::spec(planned, request.config);
-    let (Some(chart), Some(inputs)) = (&spec.chart, &spec.inputs) else {
-        return Err(
-            Problem::new("Unknown arguments", "The release's arguments are still unknown at apply.").into()
-        );
-    };
-    let located = session.charts.locate(&chart.clone().or_version(v2::stored_version(planned))).await?;
-    located.check_pin(request.pinned)?;
-    let source = spec.source(located.chart.clone(), inputs.merged(|argument| secrets.cover(argument))?);
+        let (spec, pin) =
+            (Spec::new(schemas.edition, prior, planned, request.config), Pin::read(request.pinned)?);
+        // The plan that precedes this call has just read it.
+        let latest = self.session.last_observed(address).release.filter(|_| !prior.is_null() || spec.adopt);
+        if let Some(Pin::Mend { repairs, .. }) = &pin {
+            let release = latest.ok_or_else(|| outdated(address.1))?;
+            context.mend(&release, repairs, &spec.options).await.map_err(|error| failed("mend", error))?;
+            return Ok(request.planned.clone());
+        }
 
-    // An update installs if the release is not there, as on a cluster that this apply has replaced.
-    let may_upgrade = !prior.is_null() || spec.adopt;
-    let status = if may_upgrade {
-        context.latest_status().await.map_err(|error| failed("read", error))?
-    } else {
-        None
-    };
-    if status.is_some_and(|status| status != Status::Uninstalled) {
-        // After a failure state keeps the old arguments, so the next plan shows the change again.
-        let release = context
-            .upgrade(source, spec.old_values, &spec.options)
-            .await
-            .map_err(|error| failed("upgrade", error))?;
-        return Ok(v2::applied(prior, planned, &release));
-    }
-    let install = Install { replace: spec.install.replace || may_upgrade, ..spec.install };
-    match context.install(source, install, &spec.options).await {
-        Ok(release) => Ok(v2::applied(prior, planned, &release)),
-        Err(InstallFailure { error, release }) => {
-            let left = release.map(|release| v2::applied(prior, planned, &release));
-            Err(ApplyFailure { problems: failed("install", error).into(), left })
+        let unknown =
+            || Problem::new("Unknown arguments", "The release's arguments are still unknown at apply.");
+        let reference = or_version(spec.chart.clone().ok_or_else(unknown)?, stored_version(planned));
+        let located = self.session.charts.locate(&reference).await?;
+        located.check_pin(pin.as_ref().and_then(Pin::chart))?;
+        let base = self.base_of(latest.as_ref()).await?;
+        let source =
+            spec.source(Some(located.chart.clone()), &self.secrets, base.as_deref())?.ok_or_else(unknown)?;
+
+        // An update installs if the release is not there, as on a cluster that this apply has replaced.
+        let how = Deploy {
+            install: spec.install,
+            old_values: spec.old_values,
+            may_upgrade: !prior.is_null() || spec.adopt,
+        };
+        match context.deploy(source, how, &spec.options).await {
+            Ok(release) => {
+                let mut object = schemas.applied(prior, planned, &release);
+                if self.session.stores_manifest {
+                    match with_manifest(&object.value, &context, &release).await {
+                        Ok(value) => object.value = value,
+                        Err(error) => {
+                            self.warn("The release's `manifest` is not stored yet", &error.to_string())
+                        }
+                    }
+                }
+                Ok(object)
+            }
+            // After a failed upgrade state keeps the old arguments, so the next plan shows the change again.
+            Err(DeployFailure { error, release }) => Err(ApplyFailure {
+                problems: failed(if base.is_some() { "upgrade" } else { "install" }, error).into(),
+                left: release.map(|release| schemas.applied(prior, planned, &release)),
+            }),
         }
     }
 }
@@ -78,6 +94,14 @@ fn reporter(call: &Call, secrets: &Secrets) -> Arc<dyn Fn(Event<'_>) + Send + Sy
         let status = match event {
             Event::Applying { objects: count } => format!("applying {}", objects(count)),
             Event::Deleting { objects: count } => format!("deleting {}", objects(count)),
+            Event::Mending { objects: count } => format!("mending {}", objects(count)),
+            Event::AwaitingLapse { revision, limit } => {
+                observer.only_waiting();
+                format!(
+                    "watching for {}s whether another run still works on revision {revision}",
+                    limit.as_secs()
+                )
+            }
             Event::RunningHook { event, name } => format!("running the {event} hook {name}"),
             Event::RollingBack { revision } => format!("rolling back to revision {revision}"),
             Event::Waiting(pending) => {

@@ -10,13 +10,18 @@ use windlass_helm::values::{self, Syntax};
 use windlass_provider::{Call, Problem, Problems};
 use windlass_value::{Path, Value};
 
-pub(super) const HIDDEN: &str = "(sensitive value)";
+use super::session::Observed;
+
+pub const HIDDEN: &str = "(sensitive value)";
 
 /// Shorter texts are hidden only as whole words, or a secret "e" would blank every message.
 const SHORTEST_HIDDEN_ANYWHERE: usize = 6;
+/// A sensitive values file is full of short values that are no secret, such as counts of replicas.
+const SHORTEST_IN_DOCUMENT: usize = 4;
+const ALWAYS_SENSITIVE: [&str; 3] = ["repository_password", "set_sensitive", "set_wo"];
 
 #[derive(Clone)]
-pub(super) struct Secrets {
+pub struct Secrets {
     texts: Arc<[String]>,
     paths: Arc<[Path]>,
     /// Built when there first is a message. `None` if there is too much to build it from.
@@ -24,16 +29,18 @@ pub(super) struct Secrets {
 }
 
 impl Secrets {
-    pub fn of(call: &Call, config: &Value, prior: &Value) -> Self {
-        let mut texts = Vec::new();
-        for release in [config, prior] {
-            collect_texts(release.attr("repository_password"), &mut texts);
-            collect_texts(release.attr("set_sensitive"), &mut texts);
-            call.sensitive_paths
-                .iter()
-                .filter_map(|path| path.get(release))
-                .for_each(|part| collect_texts(part, &mut texts));
-        }
+    pub fn of(call: &Call, config: &Value, prior: &Value, observed: Observed) -> Self {
+        let mut texts =
+            [sensitive_texts(call, config), sensitive_texts(call, prior), observed.secrets].concat();
+        let mut recorded = Vec::new();
+        observed
+            .release
+            .iter()
+            .flat_map(|release| release.sensitive_values())
+            .for_each(|it| leaves(&it, &mut recorded));
+        texts.extend(recorded.into_iter().filter(|text| text.len() >= SHORTEST_IN_DOCUMENT));
+        texts.sort();
+        texts.dedup();
         Self::new(texts, &call.sensitive_paths)
     }
 
@@ -41,10 +48,10 @@ impl Secrets {
         Self { texts: texts.into(), paths: paths.into(), pattern: Arc::default() }
     }
 
-    pub fn cover(&self, argument: &str) -> bool {
-        let path = Path::attr(argument);
-        argument == "set_sensitive"
-            || self.paths.iter().any(|sensitive| sensitive.starts_with(&path) || path.starts_with(sensitive))
+    /// Whether any part of the argument at `path` is sensitive.
+    pub fn cover(&self, path: &Path) -> bool {
+        ALWAYS_SENSITIVE.iter().any(|name| path.starts_with(&Path::attr(*name)))
+            || self.paths.iter().any(|sensitive| sensitive.starts_with(path) || path.starts_with(sensitive))
     }
 
     pub fn hide(&self, message: &str) -> String {
@@ -64,6 +71,25 @@ impl Secrets {
             ..problem
         };
         Problems(problems.0.into_iter().map(hide).collect())
+    }
+}
+
+pub fn sensitive_texts(call: &Call, release: &Value) -> Vec<String> {
+    let marked = call.sensitive_paths.iter().filter_map(|path| path.get(release));
+    let mut texts = Vec::new();
+    marked
+        .chain(ALWAYS_SENSITIVE.map(|name| release.attr(name)))
+        .for_each(|part| collect_texts(part, &mut texts));
+    texts
+}
+
+fn leaves(value: &Json, found: &mut Vec<String>) {
+    match value {
+        Json::String(text) => found.push(text.clone()),
+        Json::Number(number) => found.extend(number.as_f64().map(|number| number.to_string())),
+        Json::Array(items) => items.iter().for_each(|item| leaves(item, found)),
+        Json::Object(map) => map.values().for_each(|item| leaves(item, found)),
+        Json::Bool(_) | Json::Null => {}
     }
 }
 
@@ -94,21 +120,14 @@ fn pattern(texts: &[String]) -> Option<Regex> {
 
 /// The text, and whatever a chart can get out of it: as a values file, as a `--set` value, or line by line.
 fn parts(text: &str) -> Vec<String> {
-    fn leaves(value: &Json, found: &mut Vec<String>) {
-        match value {
-            Json::String(text) => found.push(text.clone()),
-            Json::Number(number) => found.extend(number.as_f64().map(|number| number.to_string())),
-            Json::Array(items) => items.iter().for_each(|item| leaves(item, found)),
-            Json::Object(map) => map.values().for_each(|item| leaves(item, found)),
-            Json::Bool(_) | Json::Null => {}
-        }
-    }
     let mut found = vec![text.to_owned()];
     let mut assigned = Values::new();
     // What was read before a syntax error is still worth hiding.
     let _ = values::set(&mut assigned, &format!("key={text}"), Syntax::String);
     leaves(&assigned.into(), &mut found);
-    let is_document = values::parse(text).map(|document| leaves(&document.into(), &mut found)).is_ok();
+    let mut within = Vec::new();
+    let is_document = values::parse(text).map(|document| leaves(&document.into(), &mut within)).is_ok();
+    found.extend(within.into_iter().filter(|part| part.len() >= SHORTEST_IN_DOCUMENT));
     let multiline = found.iter().skip(if is_document { 2 } else { 0 }).filter(|part| part.contains('\n'));
     let lines: Vec<_> = multiline.flat_map(|part| part.lines()).map(|line| line.trim().to_owned()).collect();
     found.extend(lines);

@@ -2,6 +2,7 @@
 
 mod apply;
 mod get;
+mod helm;
 mod init;
 mod login;
 mod logout;
@@ -56,6 +57,8 @@ enum Command {
     #[command(subcommand)]
     State(state::Command),
     #[command(subcommand)]
+    Helm(Box<helm::Command>),
+    #[command(subcommand)]
     Sandbox(sandbox::Command),
     Version(version::Args),
 }
@@ -90,6 +93,7 @@ impl Cli {
             Command::Output(args) => output::run(context, args)?,
             Command::Show(args) => show::run(context, args).await?,
             Command::State(command) => state::run(context, command).await?,
+            Command::Helm(command) => helm::run(*command).await?,
             Command::Sandbox(command) => return sandbox::run(command).await,
             Command::Version(args) => version::run(args)?,
         }
