@@ -39,7 +39,7 @@ pub enum Error {
     #[error("the package holds no file named terraform-provider-{0}")]
     NoExecutable(String),
     #[error("its checksums are not signed with a key that the registry gives for it: {0}")]
-    BadSignature(&'static str),
+    BadSignature(#[from] windlass_fetch::signature::Error),
     #[error("the package does not have the checksum that {0} gives for it")]
     WrongChecksum(&'static str),
     #[error(

@@ -4,7 +4,6 @@ mod folder;
 pub mod network;
 mod oci;
 mod registry;
-mod signature;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

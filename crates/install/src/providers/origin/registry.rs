@@ -86,8 +86,11 @@ pub async fn offer(hosts: &Hosts, build: &Build) -> Result<Option<Offer>, Error>
     } else {
         let (checksums, signature) =
             tokio::try_join!(file(&download.shasums_url), file(&download.shasums_signature_url))?;
-        let signer =
-            signature::signer(&checksums, &signature, keys.iter().map(|key| key.ascii_armor.as_str()))?;
+        let signer = windlass_fetch::signature::signer(
+            &checksums,
+            &signature,
+            keys.iter().map(|key| key.ascii_armor.as_bytes()),
+        )?;
         (checksums, Trust::Signed(signer))
     };
 
