@@ -24,7 +24,7 @@ use windlass_provider::Launcher;
 use windlass_syntax::Diagnostics;
 
 pub use apply::{Applied, Tally};
-pub use plan::{Action, Change, OutputChange, Plan, PlanMode, PlanOptions, Reason, Schemas};
+pub use plan::{Action, Change, Deferral, OutputChange, Plan, PlanMode, PlanOptions, Reason, Schemas};
 pub use report::{Activity, Event, Reporter, Stage};
 
 /// An `Err` with no diagnostics means that the cause is reported elsewhere.

@@ -26,6 +26,8 @@ pub struct PlanOptions {
     pub targets: Vec<Target>,
     pub excludes: Vec<Target>,
     pub replace: Vec<InstanceAddr>,
+    /// Put off blocks whose instances are not known, instead of failing.
+    pub converge: bool,
 }
 
 impl PlanOptions {
@@ -49,6 +51,8 @@ pub struct Plan {
     /// The resource blocks that have a change, or that a block with one depends on.
     pub(crate) relevant: BTreeSet<Str>,
     pub outputs: Vec<OutputChange>,
+    /// What a later plan has to take up.
+    pub deferred: Vec<Deferral>,
     /// The state after moves, imports and refreshing. Apply starts from it.
     pub prior_state: State,
     /// The value of each instance that has no entry in `changes`, such as a data source that was read.
@@ -59,7 +63,22 @@ pub struct Plan {
     pub schemas: Schemas,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Deferral {
+    /// A block whose instances are not known.
+    Unknown(String),
+    /// A resource block that depends on one.
+    Dependant(String),
+    /// An object that is no longer declared, but that a deferred block may still use.
+    Destroy(InstanceAddr),
+}
+
 impl Plan {
+    /// Whether part of the configuration is left out or put off.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.options.is_partial() || !self.deferred.is_empty()
+    }
+
     /// Whether a drifted object may be the cause of a planned change.
     pub fn is_relevant(&self, drift: &Change) -> bool {
         self.relevant.contains(&*drift.addr.parent.block().to_string())

@@ -30,6 +30,7 @@ impl Engine<'_> {
             phase: Phase::Validate,
             inputs: &Inputs::default(),
             timestamp: None,
+            converge: false,
             unfinished: &BTreeMap::new(),
         };
         let walk = &Walk::new(self, graph, providers, start);

@@ -133,6 +133,9 @@ pub struct PlanFlags {
     /// Read the real objects before planning
     #[arg(long, default_value_t = true)]
     refresh: bool,
+    /// Put off blocks whose count or for_each is not known yet; `apply` then goes on in rounds
+    #[arg(long)]
+    converge: bool,
     /// Replace this resource instance
     #[arg(long, value_name = "ADDRESS")]
     replace: Vec<InstanceAddr>,
@@ -179,6 +182,7 @@ impl PlanFlags {
             targets,
             excludes,
             replace: self.replace.clone(),
+            converge: self.converge,
         })
     }
 }

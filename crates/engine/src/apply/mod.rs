@@ -31,6 +31,16 @@ pub struct Tally {
     pub forgotten: usize,
 }
 
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.imported += other.imported;
+        self.added += other.added;
+        self.changed += other.changed;
+        self.destroyed += other.destroyed;
+        self.forgotten += other.forgotten;
+    }
+}
+
 pub struct Applied {
     pub state: State,
     pub tally: Tally,
@@ -72,6 +82,7 @@ impl Engine<'_> {
             phase: Phase::Apply(plan.options.mode),
             inputs: &inputs,
             timestamp: Some(&plan.timestamp),
+            converge: false,
             unfinished: &unfinished,
         };
         // The plan has already given any warnings about the configuration.
@@ -105,8 +116,7 @@ impl Engine<'_> {
         let diagnostics = applier.walk.finish(is_complete).await;
         let (state, tally) = (applier.final_state(is_complete), applier.tally.get());
         drop(applier);
-        let settles_all =
-            is_complete && !plan.options.is_partial() && plan.options.mode != PlanMode::RefreshOnly;
+        let settles_all = is_complete && !plan.is_partial() && plan.options.mode != PlanMode::RefreshOnly;
         let unsaved = Arc::into_inner(recorder).map_or_else(
             || Some(StateError::JournalFailed("a provider is still writing to it".into())),
             |recorder| recorder.finish(state.clone(), settles_all).err(),

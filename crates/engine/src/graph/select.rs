@@ -56,6 +56,12 @@ impl<'a> Selection<'a> {
         Self { options, visited, changeable, for_making }
     }
 
+    /// Leaves out these nodes and all that waits for them.
+    pub fn put_off(&mut self, graph: &Graph<'_>, nodes: impl IntoIterator<Item = NodeId>) {
+        let waiting = graph.dag.reversed().closure(nodes, |_| true);
+        self.visited.iter_mut().zip(waiting).for_each(|(visited, waits)| *visited &= !waits);
+    }
+
     pub fn visits(&self, id: NodeId) -> bool {
         self.visited[id]
     }

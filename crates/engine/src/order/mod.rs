@@ -12,7 +12,7 @@ pub use barriers::Part;
 
 use crate::dag::Dag;
 use crate::graph::{Graph, Kind, NodeId, ResourceNode, Selection};
-use crate::{Action, Change, Outcome, Plan, PlanMode};
+use crate::{Action, Change, Deferral, Outcome, Plan, PlanMode};
 use barriers::{Barriers, Scope};
 
 #[derive(Clone, Copy)]
@@ -234,7 +234,11 @@ impl<'a> Builder<'a> {
         let (graph, plan) = (self.graph, self.plan);
         let expanded: HashSet<_> = self.makers.keys().map(|(id, module, _)| (*id, *module)).collect();
         let active: HashSet<_> = expanded.iter().map(|(id, _)| *id).collect();
-        let selection = Selection::new(graph, &plan.options, &plan.prior_state);
+        let mut selection = Selection::new(graph, &plan.options, &plan.prior_state);
+        if !plan.deferred.is_empty() {
+            let is_cause = |id: &NodeId| plan.deferred.contains(&Deferral::Unknown(graph.describe(*id).0));
+            selection.put_off(graph, (0..graph.nodes.len()).filter(is_cause));
+        }
         let is_result = |id: &NodeId| match graph.nodes[*id].kind {
             Kind::Output(output)
                 if graph.nodes[*id].module == Config::ROOT || !output.preconditions.is_empty() =>

@@ -1,6 +1,7 @@
 //! Planning: deciding what happens to each object.
 
 mod data;
+mod deferral;
 mod imports;
 mod managed;
 mod moves;
@@ -20,7 +21,7 @@ use windlass_value::{Marks, Str, Value};
 use crate::graph::{Graph, Kind, NodeId, Selection};
 use crate::order::Order;
 use crate::walk::{Phase, Start, Walk};
-use crate::{Change, Engine, Outcome, Plan, PlanMode, PlanOptions, Schemas};
+use crate::{Change, Deferral, Engine, Outcome, Plan, PlanMode, PlanOptions, Schemas};
 use imports::Importing;
 use moves::Moves;
 
@@ -61,8 +62,13 @@ impl Engine<'_> {
     ) -> (Option<Plan>, Diagnostics) {
         let mut diagnostics = Diagnostics::new();
         let timestamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let start =
-            Start { phase: Phase::Plan(options.mode), inputs, timestamp: Some(&timestamp), unfinished };
+        let start = Start {
+            phase: Phase::Plan(options.mode),
+            inputs,
+            timestamp: Some(&timestamp),
+            converge: options.converge,
+            unfinished,
+        };
         inputs.check_declared(self.config.root(), &mut diagnostics);
         self.config
             .root()
@@ -85,7 +91,8 @@ impl Engine<'_> {
         diagnostics.extend(self.validate_graph(&graph, &providers).await);
         // After an error the variables are still checked, so that one run reports every bad input.
         let only_inputs = diagnostics.has_errors();
-        let planner = &Planner::new(Walk::new(self, &graph, &providers, start), options, &state, &moves);
+        let mut planned = Planner::new(Walk::new(self, &graph, &providers, start), options, &state, &moves);
+        let planner = &planned;
         let visit = |id| {
             let is_visited =
                 planner.selection.visits(id) && !(options.mode == PlanMode::Destroy && is_result(&graph, id));
@@ -99,13 +106,17 @@ impl Engine<'_> {
         if diagnostics.has_errors() {
             return Err(Diagnostics::new());
         }
-        crate::all_of([planner.check_moves(), planner.check_imports()])?;
+        let deferred = planned.defer();
+        crate::all_of([
+            planned.check_moves(),
+            if deferred.is_empty() { planned.check_imports() } else { Ok(()) },
+        ])?;
         if options.is_partial() {
             let detail =
                 "With -target or -exclude the plan may leave out changes that the configuration asks for.";
             diagnostics.push(Diagnostic::warning("Resource targeting is in effect", detail));
         }
-        let plan = planner.conclude();
+        let plan = planned.conclude(deferred);
         Order::new(&graph, &plan)?;
         Ok(plan)
     }
@@ -160,7 +171,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn conclude(&self) -> Plan {
+    fn conclude(&self, deferred: Vec<Deferral>) -> Plan {
         let (graph, outputs) = (self.walk.graph, self.output_changes());
         let Findings { refreshed, changes, mut drift, values, changed_in, .. } = self.found.take();
         drift.sort_by(|a, b| a.addr.cmp(&b.addr));
@@ -184,6 +195,7 @@ impl<'a> Planner<'a> {
             drift,
             relevant,
             outputs,
+            deferred,
             prior_state: refreshed,
             values,
             modules: self.walk.module_instances(),

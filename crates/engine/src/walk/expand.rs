@@ -1,7 +1,7 @@
 //! `count`, `for_each` and `enabled`.
 
 use windlass_config::Repetition;
-use windlass_syntax::{Diagnostic, Expr};
+use windlass_syntax::{Diagnostic, Diagnostics, Expr};
 use windlass_value::addr::InstanceKey;
 use windlass_value::{Kind, Marks, Step, Type, Value, convert};
 
@@ -100,9 +100,13 @@ impl FrameScope<'_> {
             Phase::Validate | Phase::Plan(PlanMode::Destroy) | Phase::Apply(PlanMode::Destroy)
         );
         if expansion.is_none() && !can_do_without {
+            if self.walk.start.converge {
+                self.walk.unexpanded.borrow_mut().insert((self.frame.module, expr.span().clone()));
+                return Err(Diagnostics::new());
+            }
             let detail = format!(
                 "The {argument} value depends on resource attributes that are not known until apply, so the instances cannot be planned. \
-                 Base it on values that are known, or first apply what it depends on with -target."
+                 Base it on values that are known, or use `apply -converge`, which applies in rounds."
             );
             return Err(invalid(detail).into());
         }

@@ -14,16 +14,16 @@ mod scope;
 mod values;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use tokio::sync::Semaphore;
-use windlass_config::{Config, Inputs};
+use windlass_config::{Config, Inputs, ModuleId};
 use windlass_provider::Provider;
 use windlass_state::Intent;
-use windlass_syntax::{Diagnostic, Diagnostics};
+use windlass_syntax::{Diagnostic, Diagnostics, Span};
 use windlass_value::Value;
 use windlass_value::addr::{InstanceAddr, InstanceKey, ModuleInstance};
 
@@ -62,6 +62,8 @@ pub struct Start<'a> {
     pub phase: Phase,
     pub inputs: &'a Inputs,
     pub timestamp: Option<&'a str>,
+    /// Whether unknown instances are put off, and not an error.
+    pub converge: bool,
     pub unfinished: &'a BTreeMap<InstanceAddr, Intent>,
 }
 
@@ -74,6 +76,8 @@ pub struct Walk<'a> {
     pub start: Start<'a>,
     pub root: Rc<Frame>,
     pub checks: Checks,
+    /// The `count`, `for_each` and `enabled` expressions that were put off as unknown, each with its module.
+    pub unexpanded: RefCell<HashSet<(ModuleId, Span)>>,
     /// Resource values for module instances that are yet to be opened.
     seeds: RefCell<HashMap<ModuleInstance, Vec<Seed>>>,
     /// By module.
@@ -100,6 +104,7 @@ impl<'a> Walk<'a> {
             start,
             root: root.clone(),
             checks: Checks::default(),
+            unexpanded: RefCell::default(),
             seeds: RefCell::default(),
             frames: RefCell::new(vec![Vec::new(); graph.names.len()]),
             by_addr: RefCell::default(),
@@ -154,11 +159,12 @@ impl<'a> Walk<'a> {
         !self.engine.cancel.is_cancelled() && work.await.map_err(|errors| self.report(errors)).is_ok()
     }
 
-    /// Ends the walk. If it is not complete, what is returned holds an error that says why.
+    /// Ends the walk. If it is not complete, either something was put off or an error says why.
     pub async fn finish(&self, is_complete: bool) -> Diagnostics {
         self.close_ephemerals().await;
         let mut diagnostics = self.diagnostics.take();
-        if !is_complete && (self.engine.cancel.is_cancelled() || !diagnostics.has_errors()) {
+        let is_explained = diagnostics.has_errors() || !self.unexpanded.borrow().is_empty();
+        if !is_complete && (self.engine.cancel.is_cancelled() || !is_explained) {
             diagnostics.push(Diagnostic::error("Interrupted", "The run stopped before everything was done."));
         }
         diagnostics

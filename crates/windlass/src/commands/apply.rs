@@ -1,14 +1,15 @@
 use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
-use windlass_engine::{Applied, Plan, PlanMode, Tally};
+use windlass_engine::{Applied, Deferral, Plan, PlanMode, Tally};
+use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::Marks;
 
 use crate::flags::{PlanFlags, RunFlags};
 use crate::project::{Context, Project};
 use crate::run::Run;
 use crate::saved_plan::SavedPlan;
-use crate::ui::{GREEN, paint, prompt};
+use crate::ui::{BOLD, GREEN, paint, prompt};
 use crate::{Outcome, error, signals, store, ui};
 
 const OPERATION: &str = "OperationTypeApply";
@@ -54,17 +55,44 @@ async fn plan_and_apply(
     args: &Args,
     cancel: CancellationToken,
 ) -> Outcome<(PlanMode, Applied)> {
-    let options = args.plan.options()?;
+    let mut options = args.plan.options()?;
     let project = Project::load_to_plan(context, &args.run, &options, &cancel).await?;
     let run = Run::begin(project, &args.run, OPERATION, cancel)?;
-    let ledger = run.store.open()?;
-    let (plan, warnings) = run.plan(&ledger, &options).await?;
-    ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
-    ui::diagnostics::show(warnings);
-    if plan.has_changes() && !args.auto_approve {
-        approve(&run, &plan, &args.run).await?;
+    let (mut earlier, mut deferred_before) = (Tally::default(), Vec::new());
+    loop {
+        let ledger = run.store.open()?;
+        let (plan, warnings) = run.plan(&ledger, &options).await?;
+        if deferred_before.contains(&plan.deferred) {
+            return Err(not_converging(&plan));
+        }
+        ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
+        ui::diagnostics::show(warnings);
+        if plan.has_changes() && !args.auto_approve {
+            approve(&run, &plan, &args.run).await?;
+        }
+        let mut applied = run.apply(&plan, ledger).await?;
+        applied.tally += earlier;
+        if plan.deferred.is_empty() {
+            return Ok((options.mode, applied));
+        }
+        options.replace.retain(|addr| !plan.changes.iter().any(|change| change.addr == *addr));
+        earlier = applied.tally;
+        deferred_before.push(plan.deferred);
+        ui::print(&format!("\n{}\n", paint(BOLD, format_args!("Round {}", deferred_before.len() + 1))));
     }
-    Ok((options.mode, run.apply(&plan, ledger).await?))
+}
+
+fn not_converging(plan: &Plan) -> Diagnostics {
+    let unknown = |deferral: &Deferral| match deferral {
+        Deferral::Unknown(name) => format!("\n  {name}"),
+        _ => String::new(),
+    };
+    let detail = format!(
+        "After a round of changes the instances of these are still not known, so they depend on something that \
+         changes in every plan, such as timestamp(). What was applied is kept.\n{}",
+        plan.deferred.iter().map(unknown).collect::<String>()
+    );
+    error("The configuration does not converge", detail)
 }
 
 async fn approve(run: &Run, plan: &Plan, flags: &RunFlags) -> Outcome {
@@ -132,7 +160,12 @@ async fn apply_saved(
     if *ledger.version() != saved.state {
         return stale("The state has changed since it was made.");
     }
-    Ok((mode, run.apply(&saved.plan, ledger).await?))
+    let applied = run.apply(&saved.plan, ledger).await?;
+    if !saved.plan.deferred.is_empty() {
+        let detail = "The saved plan was one round of several. Plan again for what it deferred.";
+        ui::diagnostics::show(Diagnostic::warning("Changes remain", detail).into());
+    }
+    Ok((mode, applied))
 }
 
 fn summary(mode: PlanMode, tally: Tally) -> String {

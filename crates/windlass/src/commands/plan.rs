@@ -31,7 +31,8 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
     let (plan, warnings) = run.plan(&ledger, &options).await?;
     ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
     ui::diagnostics::show(warnings);
-    let code = if args.detailed_exitcode && plan.has_changes() { 2 } else { 0 };
+    let code =
+        if args.detailed_exitcode && (plan.has_changes() || !plan.deferred.is_empty()) { 2 } else { 0 };
     if let Some(path) = &args.out {
         let saved = SavedPlan {
             workspace: run.project.around.workspace.clone(),

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use windlass_engine::{Action, Change, Plan, PlanMode, Reason};
+use windlass_engine::{Action, Change, Deferral, Plan, PlanMode, Reason};
 use windlass_provider::ObjectChange;
 use windlass_value::addr::{InstanceKey, Mode, Resource};
 use windlass_value::{Marks, Value, go_quote};
@@ -25,7 +25,8 @@ pub fn draw(plan: &Plan, show_sensitive: bool) -> String {
     sheet.drift();
     sheet.changes();
     sheet.outputs();
-    if !plan.has_changes() {
+    sheet.deferred();
+    if !plan.has_changes() && plan.deferred.is_empty() {
         let verdict = match plan.options.mode {
             PlanMode::Normal => "Your infrastructure matches the configuration.",
             PlanMode::RefreshOnly => "Your infrastructure still matches the configuration.",
@@ -225,6 +226,21 @@ impl Sheet<'_> {
             if pair.mark() == Mark::Changed {
                 drawing.out.push(' ');
                 drawing.value(pair, Place::at_depth(1));
+            }
+        }
+    }
+
+    fn deferred(&mut self) {
+        if !self.plan.deferred.is_empty() {
+            put!(self.out, "\n{}\n", paint(BOLD, "Deferred to a later round:"));
+        }
+        for deferral in &self.plan.deferred {
+            match deferral {
+                Deferral::Unknown(name) => put!(self.out, "  {name}: its instances are not known yet\n"),
+                Deferral::Dependant(name) => put!(self.out, "  {name}: depends on what is deferred\n"),
+                Deferral::Destroy(addr) => {
+                    put!(self.out, "  {addr}: is destroyed once nothing deferred may use it\n")
+                }
             }
         }
     }

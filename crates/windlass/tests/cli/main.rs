@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod conformance;
+mod converge;
 mod harness;
 mod init;
 mod lifecycle;
