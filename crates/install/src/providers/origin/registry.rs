@@ -5,7 +5,6 @@ use windlass_config::version::{Version, parse_version};
 use windlass_fetch::Request;
 use windlass_value::addr::ProviderSource;
 
-use super::signature;
 use crate::hosts::resolve;
 use crate::providers::layout::Build;
 use crate::providers::package::{Location, Offer};
