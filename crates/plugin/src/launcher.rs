@@ -94,11 +94,7 @@ impl Launcher for Plugins {
         let shelf = self.settings.cache.clone().zip(sha256).map(|(cache, sha256)| Shelf::new(cache, &sha256));
         let load = || async { Catalog::load(&session, shelf).await.map(Arc::new) };
         let catalog = shared.get_or_try_init(load).await?.clone();
-        Ok(Arc::new(Client {
-            session: Arc::new(session),
-            catalog,
-            language_version: self.settings.language_version.clone(),
-        }))
+        Ok(Arc::new(Client::new(session, catalog, self.settings.language_version.clone())))
     }
 
     /// Provisioners are never plugins.

@@ -39,9 +39,15 @@ impl Provider for Client {
     }
 
     async fn validate_provider(&self, call: &Call, config: &Value) -> Result<(), Problems> {
+        // Plan asks again after validation, and the legacy SDK checks all its own schemas each time.
+        if self.accepted.get() == Some(config) {
+            return Ok(());
+        }
         let request =
             wire::ValidateProviderRequest { config: send(config, self.catalog.provider.block.ty()) };
-        self.ask::<wire::ProviderChecked>(call, Method::ValidateProviderConfig, &request).await.map(drop)
+        self.ask::<wire::ProviderChecked>(call, Method::ValidateProviderConfig, &request).await?;
+        self.accepted.get_or_init(|| config.clone());
+        Ok(())
     }
 
     async fn validate(

@@ -3,7 +3,7 @@
 mod calls;
 mod identity;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -23,13 +23,19 @@ const CAPABILITIES: Option<wire::ClientCapabilities> =
 
 #[derive(Clone)]
 pub struct Client {
-    pub session: Arc<Session>,
-    pub catalog: Arc<Catalog>,
+    session: Arc<Session>,
+    catalog: Arc<Catalog>,
     /// What the plugin is told of the program that runs it.
-    pub language_version: String,
+    language_version: String,
+    /// The first provider configuration that it found valid.
+    accepted: OnceLock<Value>,
 }
 
 impl Client {
+    pub fn new(session: Session, catalog: Arc<Catalog>, language_version: String) -> Self {
+        Self { session: Arc::new(session), catalog, language_version, accepted: OnceLock::new() }
+    }
+
     /// The answer, still encoded.
     async fn exchange(
         &self,

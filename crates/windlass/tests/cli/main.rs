@@ -6,3 +6,4 @@ mod converge;
 mod harness;
 mod init;
 mod lifecycle;
+mod plugins;
