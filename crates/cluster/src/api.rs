@@ -11,7 +11,6 @@ use crate::transport::{Call, JSON};
 use crate::{Cluster, Error, Kind, Object};
 
 const MAX_OVERWRITE_ATTEMPTS: u32 = 5;
-const FIELD_MANAGER: &str = "fieldManager=windlass";
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
@@ -82,13 +81,13 @@ impl Cluster {
     }
 
     pub async fn create(&self, object: &Object) -> Result<Object, Error> {
-        let path = format!("{}?{FIELD_MANAGER}", object.collection_path());
+        let path = format!("{}?fieldManager={}", object.collection_path(), self.1);
         self.send(object, &Call::write(Method::POST, format!("create {object}"), path, &object.body)).await
     }
 
     /// Overwrites an object. With a `resourceVersion` in its body, only that version is overwritten.
     pub async fn replace(&self, object: &Object) -> Result<Object, Error> {
-        let path = format!("{}?{FIELD_MANAGER}", object.path()?);
+        let path = format!("{}?fieldManager={}", object.path()?, self.1);
         self.send(object, &Call::write(Method::PUT, format!("replace {object}"), path, &object.body)).await
     }
 
@@ -128,7 +127,7 @@ impl Cluster {
         is_dry_run: bool,
     ) -> Result<Object, Error> {
         let dry_run = if is_dry_run { "&dryRun=All" } else { "" };
-        let path = format!("{}{subresource}?{FIELD_MANAGER}{dry_run}", object.path()?);
+        let path = format!("{}{subresource}?fieldManager={}{dry_run}", object.path()?, self.1);
         let call =
             Call { content_type, ..Call::write(Method::PATCH, format!("patch {object}"), path, patch) };
         self.send(object, &call).await

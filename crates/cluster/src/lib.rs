@@ -26,7 +26,10 @@ pub use watch::Change;
 
 /// One cluster. Nothing is read or sent before the first request; clones share the connection and all caches.
 #[derive(Clone)]
-pub struct Cluster(Arc<Shared>);
+pub struct Cluster(Arc<Shared>, FieldManager);
+
+/// The name under which the server notes who set a field.
+type FieldManager = &'static str;
 
 struct Shared {
     transport: transport::Transport,
@@ -36,11 +39,19 @@ struct Shared {
 
 impl Cluster {
     pub fn new(settings: Settings) -> Self {
-        Self(Arc::new(Shared {
-            transport: transport::Transport::new(settings),
-            discovery: discovery::Cache::default(),
-            schemas: schema::Cache::default(),
-        }))
+        Self(
+            Arc::new(Shared {
+                transport: transport::Transport::new(settings),
+                discovery: discovery::Cache::default(),
+                schemas: schema::Cache::default(),
+            }),
+            "windlass",
+        )
+    }
+
+    #[must_use]
+    pub fn writing_as(self, field_manager: &'static str) -> Self {
+        Self(self.0, field_manager)
     }
 }
 

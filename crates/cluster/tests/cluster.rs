@@ -211,3 +211,78 @@ async fn a_throttled_request_is_sent_again() {
         scripted(&[("429 Too Many Requests\r\nretry-after: 0", ""), ("200 OK", r#"{"kind": "Pod"}"#)]);
     assert!(cluster.get(&Object::named(Kind::pods(), "default", "p")).await.unwrap().is_some());
 }
+
+/// Edits an object made from `manifest`, and gives the pointers that drift and those that are left, and the
+/// object once it is mended.
+async fn drift_after(manifest: Value, edit: impl Fn(&mut Value)) -> (Vec<String>, Vec<String>, Value) {
+    let cluster = sandbox().cluster();
+    let wanted = cluster.resolve(manifest, "default").await.unwrap();
+    let mut live = cluster.create(&wanted).await.unwrap();
+    let untouched = cluster.drift(&wanted, &live, &[]).await.unwrap();
+    assert!(untouched.edited.is_empty() && untouched.left.is_empty());
+    edit(&mut live.body);
+    let live = cluster.overwrite(&live, live.clone()).await.unwrap();
+    let drift = cluster.drift(&wanted, &live, &[]).await.unwrap();
+    let edited: Vec<_> = drift.edited.into_iter().map(|difference| difference.pointer).collect();
+    let mended = cluster.mend(&wanted, live, &edited).await.unwrap();
+    assert!(cluster.drift(&wanted, &mended, &[]).await.unwrap().edited.is_empty());
+    (edited, drift.left.into_iter().map(|(difference, _)| difference.pointer).collect(), mended.body)
+}
+
+#[tokio::test]
+async fn mending_restores_items_in_place_and_drops_only_what_excludes_them() {
+    let source = json!({"fieldRef": {"fieldPath": "metadata.name"}});
+    let container = json!({
+        "name": "app",
+        "image": "example.test/app:1",
+        "args": ["a", "b"],
+        "env": [{"name": "FIRST", "value": "1"}, {"name": "POD", "valueFrom": source}, {"name": "EMPTY", "value": ""}],
+        "ports": [{"containerPort": 53, "protocol": "TCP"}, {"containerPort": 53, "protocol": "UDP"}],
+        "securityContext": {"allowPrivilegeEscalation": false},
+        "readinessProbe": {"tcpSocket": {"port": 53}, "timeoutSeconds": 0},
+        "resources": {"requests": {"cpu": 0.1}},
+        "unknownField": "dropped",
+    });
+    let pod =
+        json!({"containers": [container], "volumes": [{"name": "data", "emptyDir": {}}], "tolerations": []});
+    let (edited, left, mended) = drift_after(deployment("drifting", json!({}), pod), |live| {
+        let pod = &mut live["spec"]["template"]["spec"];
+        pod["volumes"][0] = json!({"name": "data", "configMap": {"name": "other"}});
+        let container = &mut pod["containers"][0];
+        container["args"] = json!(["a", "b", "c"]);
+        container["env"] =
+            json!([{"name": "POD", "value": "x"}, {"name": "EMPTY"}, {"name": "ADDED", "value": "y"}]);
+        container["securityContext"] = json!({});
+        pod["containers"]
+            .as_array_mut()
+            .unwrap()
+            .insert(0, json!({"name": "injected", "image": "example.test/side"}));
+    })
+    .await;
+    let expected = [
+        "containers/0/args",
+        "containers/0/env/0",
+        "containers/0/env/1/valueFrom",
+        "containers/0/securityContext/allowPrivilegeEscalation",
+        "volumes/0/emptyDir",
+    ];
+    assert_eq!((edited, left), (expected.map(|end| format!("/spec/template/spec/{end}")).into(), vec![]));
+    let pod = &mended["spec"]["template"]["spec"];
+    let names =
+        |list: &Value| list.as_array().unwrap().iter().map(|item| item["name"].clone()).collect::<Value>();
+    assert_eq!(names(&pod["containers"]), json!(["injected", "app"]));
+    assert_eq!(names(&pod["containers"][1]["env"]), json!(["FIRST", "POD", "EMPTY", "ADDED"]));
+    assert_eq!(pod["volumes"], json!([{"name": "data", "emptyDir": {}}]));
+}
+
+#[tokio::test]
+async fn a_field_that_cannot_change_back_is_left_and_the_others_are_mended() {
+    let metadata = json!({"name": "frozen", "labels": {"a": "1"}});
+    let manifest = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"a": "1"}});
+    let (edited, left, _) = drift_after(manifest, |live| {
+        (live["metadata"]["labels"]["a"], live["data"]["a"], live["immutable"]) =
+            ("2".into(), "2".into(), true.into());
+    })
+    .await;
+    assert_eq!((edited, left), (vec!["/metadata/labels/a".to_owned()], vec!["/data/a".to_owned()]));
+}

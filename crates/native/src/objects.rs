@@ -69,7 +69,7 @@ impl View<'_> {
                 Value::tuple(items.iter().enumerate().map(|(at, item)| below(&at.to_string(), item)))
             }
             Json::Null => Value::NULL,
-            _ if is_unknown => Value::unknown(Type::String),
+            _ if is_unknown => Value::unknown(Type::String).marked(Marks::SENSITIVE),
             Json::String(text) if !is_sensitive && (is_type || hide(text) == *text) => text.as_str().into(),
             Json::Bool(truth) if !is_sensitive => (*truth).into(),
             Json::Number(number) if !is_sensitive => {

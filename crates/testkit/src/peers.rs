@@ -25,6 +25,14 @@ const HELM: Package = Package {
     paths: &["bin/helm"],
 };
 
+const HELM_4: Package = Package {
+    name: "kubernetes-helm",
+    file: "kubernetes-helm-4.2.0-h519d9b9_0.conda",
+    sha256: "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
+    size: 14_583_884,
+    paths: &["bin/helm"],
+};
+
 const HELM_PROVIDER: Package = Package {
     name: "terraform-provider-helm",
     file: "terraform-provider-helm-2.17.0-h520bb56_0.conda",
@@ -78,6 +86,11 @@ pub fn tofu() -> Command {
 /// `helm` with no cluster and none of the user's settings. [`crate::TestSandbox::helm`] gives it a cluster.
 pub fn helm() -> Command {
     isolated(helm_path())
+}
+
+/// Helm 4.2.0, set up as [`helm`] is. It is no oracle for rendering.
+pub fn helm_4() -> Command {
+    isolated(&install(HELM_4).join("bin/helm"))
 }
 
 /// A command that cannot reach the user's clusters or repositories.

@@ -92,6 +92,22 @@ impl TestSandbox {
             .expect("the sandbox accepts the object");
     }
 
+    /// Writes an object that was read, also if a controller has written to it since.
+    pub fn overwrite(&self, object: Value) {
+        let cluster = self.cluster();
+        let write = async {
+            let object = cluster.resolve(object, "").await?;
+            cluster.overwrite(&object, object.clone()).await
+        };
+        block_on(write).expect("the sandbox accepts the object");
+    }
+
+    pub fn delete(&self, object: Value) {
+        let cluster = self.cluster();
+        block_on(async { cluster.delete(&cluster.resolve(object, "").await?).await })
+            .expect("the sandbox deletes the object");
+    }
+
     pub fn create_namespace(&self, name: &str) {
         self.create("", json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
     }

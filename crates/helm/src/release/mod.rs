@@ -40,6 +40,9 @@ pub use self::store::Driver;
 pub use self::upgrade::OldValues;
 use crate::HookEvent;
 
+/// Write as this. Helm 4 applies on the server's side, and takes fields of any other manager for a conflict.
+pub const FIELD_MANAGER: &str = "helm";
+
 /// One release on one cluster. The verbs are its methods.
 #[derive(Clone)]
 pub struct Context {

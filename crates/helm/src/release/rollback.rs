@@ -13,6 +13,8 @@ impl Context {
             release.revision = last + 1;
             (release.info.first_deployed, release.info.last_deployed) = (current.info.first_deployed, now());
             release.info.deleted.clear();
+            // Helm 4 notes here how it applied a revision.
+            release.other.remove("apply_method");
             release.set_status(Status::PendingRollback, format!("Rollback to {revision}"));
             let transition = self.transition(&current.manifest, "", &release.manifest, options).await?;
             Ok((history, release, transition))

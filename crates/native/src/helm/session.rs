@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use windlass_cluster::{Cluster, Clusters};
 use windlass_helm::Capabilities;
-use windlass_helm::release::{Context, Driver, Release, capabilities};
+use windlass_helm::release::{Context, Driver, FIELD_MANAGER, Release, capabilities};
 use windlass_provider::{Call, Problem};
 
 use super::charts::Charts;
@@ -38,7 +38,9 @@ pub struct Observed {
 impl Session {
     pub fn new(settings: ProviderSettings, clusters: &Clusters) -> Self {
         Self {
-            target: settings.target.map(|(cluster, driver)| (clusters.get(cluster), driver)),
+            target: settings
+                .target
+                .map(|(cluster, driver)| (clusters.get(cluster).writing_as(FIELD_MANAGER), driver)),
             charts: Charts::new(settings.repositories),
             reaches_repositories: settings.reaches_repositories,
             stores_manifest: settings.stores_manifest,

@@ -1,9 +1,17 @@
 //! The binary, run as users run it.
 #![allow(clippy::unwrap_used)]
 
+mod charts;
 mod conformance;
 mod converge;
 mod harness;
+mod helm_drift;
+mod helm_handover;
+mod helm_recovery;
+mod helm_releases;
+mod helm_secrets;
+mod helm_sources;
+mod helm_support;
 mod init;
 mod lifecycle;
 mod plugins;

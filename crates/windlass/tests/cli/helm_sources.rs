@@ -1,0 +1,172 @@
+//! Where charts come from: repositories, registries, plugins, dependencies and signed packages.
+
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use windlass_testkit::FileServer;
+
+use crate::charts::{cases, same_as_helm};
+use crate::helm_support::{Project, Running, V2, V3, eventually};
+
+/// Packs the project's chart in each version into `repository/`.
+fn publish(project: &Project, versions: &[&str]) {
+    for version in versions {
+        project.helm(&format!("package ./chart --version {version} --destination repository")).ok();
+    }
+    project.helm("repo index repository").ok();
+}
+
+fn with_cache(project: Project) -> Project {
+    let cache = project.path("cache");
+    project.with_env("WINDLASS_CACHE_DIR", cache)
+}
+
+fn script(project: &Project, name: &str, text: &str) {
+    project.write(name, format!("#!/bin/sh\n{text}\n"));
+    std::fs::set_permissions(project.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn a_repository_takes_credentials_and_ranges_and_an_unset_version_stays() {
+    let project = with_cache(Project::new("repository", V3, ""));
+    publish(&project, &["1.0.0", "2.0.0-rc.1"]);
+    let server = FileServer::with_basic_auth(&project.path("repository"), "me", "pass-word");
+    let configure = |password: &str, more: &str| {
+        let url = server.url();
+        project.configure(&format!("chart = \"app\"\nrepository = {url:?}\nrepository_username = \"me\"\nrepository_password = {password:?}\n{more}"));
+    };
+    configure("wrong-word", "");
+    project.run("plan").exits(1).says("401").hides("wrong-word");
+    configure("pass-word", "");
+    project.apply().says(r#"= "1.0.0""#);
+
+    publish(&project, &["1.1.0", "2.0.0"]);
+    let asked = server.requests().len();
+    project.is_settled();
+    assert_eq!(server.requests().len(), asked);
+    configure("pass-word", r#"version = "^1""#);
+    project.apply().says(r#""1.0.0" -> "1.1.0""#);
+    project.is_settled();
+    configure("pass-word", r#"version = "v2.0.0""#);
+    project.apply();
+    project.is_settled();
+}
+
+#[test]
+fn a_chart_that_helm_pushed_to_a_registry_is_pulled_with_credentials() {
+    let project = with_cache(Project::new("registry", V2, ""));
+    let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // The password is `pass-word`.
+    project.write("htpasswd", "me:$2y$04$m.EdEMLJ2LIegg/cTR1iDOp8cnrWYWP1j9Nolr0f720YK0Kcm.dp.\n");
+    let auth = "auth: {htpasswd: {realm: test, path: htpasswd}}";
+    project.write(
+        "registry.yaml",
+        format!("{{version: 0.1, storage: {{inmemory: }}, http: {{addr: '{host}'}}, {auth}}}"),
+    );
+    let mut registry = Command::new("docker-registry");
+    registry.current_dir(project.path("")).args(["serve", "registry.yaml"]);
+    let _registry = Running::of(registry);
+    eventually(|| TcpStream::connect(host).is_ok());
+
+    publish(&project, &["1.0.0", "1.2.0+build", "2.0.0"]);
+    let signed = cases().join("signed-chart");
+    project
+        .helm(&format!("registry login {host} -u me -p pass-word --plain-http --registry-config login.json"))
+        .ok();
+    let packages = ["1.0.0", "1.2.0+build", "2.0.0"]
+        .map(|version| project.path(&format!("repository/app-{version}.tgz")));
+    for package in packages.into_iter().chain([signed.join("signed-1.0.0.tgz")]) {
+        project
+            .helm(&format!("push {package:?} oci://{host}/charts --plain-http --registry-config login.json"))
+            .ok();
+    }
+
+    let source = format!("chart = \"app\"\nrepository = \"oci://{host}/charts\"\nversion = \"~1\"\n");
+    let project = project.with_env("DOCKER_CONFIG", "docker");
+    project.configure(&source);
+    project.run("plan").exits(1).says("needs credentials");
+    project.configure(&format!("{source}repository_username = \"me\"\nrepository_password = \"wrong-word\""));
+    project.run("plan").exits(1).says("refused the credentials").hides("wrong-word");
+    project.configure(&format!("{source}repository_username = \"me\"\nrepository_password = \"pass-word\""));
+    project.apply().says("1.2.0+build");
+
+    project.configure(&source);
+    for settings in [
+        format!("registry {{\nurl = \"oci://{host}\"\nusername = \"me\"\npassword = \"pass-word\"\n}}"),
+        "registry_config_path = \"login.json\"".into(),
+    ] {
+        project.write("provider.tf", format!("provider \"helm\" {{\n{settings}\n}}"));
+        project.run("plan").ok();
+    }
+
+    script(&project, "bin/docker-credential-test", r#"echo '{"Username": "me", "Secret": "pass-word"}'"#);
+    project.write("docker/config.json", format!(r#"{{"credHelpers": {{"{host}": "test"}}}}"#));
+    let path = format!("{}:/bin", project.path("bin").display());
+    let project = project.with_env("PATH", path);
+    project.run(&format!("helm template oci://{host}/charts/app:2.0.0")).ok().says("kind: Deployment");
+    project.run(&format!("helm template oci://{host}/charts/app --version 3.0.0")).exits(1).says("not found");
+    let verified = format!(
+        "helm template oci://{host}/charts/signed --verify --keyring {:?}",
+        signed.join("signer.gpg")
+    );
+    project.run(&verified).ok().says("name: signed");
+}
+
+#[test]
+fn only_a_package_that_a_known_key_signed_is_verified() {
+    let (project, signed) = (Project::new("signed", V3, ""), cases().join("signed-chart"));
+    for name in ["signed-1.0.0.tgz", "signed-1.0.0.tgz.prov", "signer.gpg", "other.gpg"] {
+        project.write(&format!("repository/{name}"), std::fs::read(signed.join(name)).unwrap());
+    }
+    let check = |chart, keyring| {
+        same_as_helm(&project.path("repository"), &[chart, "--verify", "--keyring", keyring])
+    };
+    check("signed-1.0.0.tgz", "signer.gpg").ok();
+    check("signed-1.0.0.tgz", "other.gpg").exits(1).says("no key matches");
+    check("../chart", "signer.gpg").exits(1);
+
+    project.helm("repo index repository").ok();
+    let server = FileServer::start(&project.path("repository"));
+    project.configure(&format!(
+        "chart = \"signed\"\nrepository = {:?}\nverify = true\nkeyring = \"repository/signer.gpg\"",
+        server.url()
+    ));
+    project.run("plan").ok();
+
+    project.helm("package ./chart --destination repository").ok();
+    std::fs::rename(project.path("repository/app-1.0.0.tgz"), project.path("repository/signed-1.0.0.tgz"))
+        .unwrap();
+    check("signed-1.0.0.tgz", "signer.gpg").exits(1).says("checksum");
+}
+
+#[test]
+fn dependencies_come_from_repositories_folders_and_plugins_and_nothing_is_written() {
+    let project = with_cache(Project::new("dependencies", V3, ""));
+    publish(&project, &["1.0.0", "1.1.0", "2.0.0"]);
+    let server = FileServer::start(&project.path("repository"));
+    project.write("near/Chart.yaml", "{apiVersion: v2, name: near, version: 1.0.0}");
+    project.write("near/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: near}}");
+    project
+        .write("plugins/own/plugin.yaml", "{name: own, downloaders: [{command: get.sh, protocols: [own]}]}");
+    script(&project, "plugins/own/get.sh", r#"cat "repository/${4#own://bucket/}""#);
+    let project = project.with_env("HELM_PLUGINS", "plugins");
+    for repository in [server.url(), "own://bucket".into()] {
+        let listed = format!(
+            "[{{name: app, version: ^1, repository: '{repository}'}}, {{name: near, version: 1.0.0, repository: 'file://../near'}}]"
+        );
+        project.write(
+            "parent/Chart.yaml",
+            format!("{{apiVersion: v2, name: parent, version: 1.0.0, dependencies: {listed}}}"),
+        );
+        project.write(
+            "parent/templates/map.yaml",
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: v{{ .Subcharts.app.Chart.Version }}}}",
+        );
+        project.configure("chart = \"./parent\"");
+        project.run("plan").exits(1).says("missing in charts/");
+        project.configure("chart = \"./parent\"\ndependency_update = true");
+        project.run("plan").ok().says("ConfigMap dependencies/v1.1.0").says("ConfigMap dependencies/near");
+    }
+    assert!(!project.path("parent/charts").exists());
+}
