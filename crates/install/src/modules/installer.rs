@@ -88,7 +88,7 @@ impl<'a> ModuleInstaller<'a> {
         // A manifest that cannot be read only means that everything is fetched again.
         let stored = Manifest::read(&self.data_dir).unwrap_or_default();
         let (mut manifest, modules_dir) = (stored.clone(), self.data_dir.join("modules"));
-        let (mut fetched, mut failures, mut depth) = (HashSet::new(), HashMap::new(), 0);
+        let (mut fetched, mut failures, mut depth) = (HashSet::new(), HashMap::<_, Diagnostics>::new(), 0);
         loop {
             let mut survey = Survey {
                 modules_dir: &modules_dir,
@@ -120,13 +120,16 @@ impl<'a> ModuleInstaller<'a> {
             });
             let staged: Vec<_> = stream::iter(tasks).buffered(PARALLEL_DOWNLOADS).collect().await;
             for (call, result) in wanted.iter().zip(self.place_all(staged, &mut manifest)) {
-                match result {
-                    Ok(()) => drop(fetched.insert(call.key.clone())),
-                    Err(error) => drop(failures.insert(
-                        call.key.clone(),
-                        error.about(FAILED, without_secrets(&call.source.to_string())),
-                    )),
-                }
+                let Err(error) = result else {
+                    fetched.insert(call.key.clone());
+                    continue;
+                };
+                let (source, at_call) =
+                    (call.source.to_string(), failures.entry(call.key.clone()).or_default());
+                let shown = without_secrets(&source);
+                // An error at the call would quote its line, and with it any secret in the source.
+                let report_to = if shown == source { at_call } else { &mut *diagnostics };
+                report_to.push(error.about(FAILED, format!("The module {:?}, from {shown}", call.key)));
             }
         }
     }

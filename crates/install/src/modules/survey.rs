@@ -24,7 +24,7 @@ pub struct Survey<'a> {
     /// In an upgrade, the calls that this run has fetched. Only those count as installed.
     pub upgraded: Option<&'a HashSet<String>>,
     /// Reported here, where the place of the call is known.
-    pub failures: &'a HashMap<String, Diagnostic>,
+    pub failures: &'a HashMap<String, Diagnostics>,
     pub wanted: Vec<Wanted>,
     /// For each call inside a fetched package, that package's folder.
     pub packages: HashMap<String, PathBuf>,
@@ -55,7 +55,7 @@ impl Locator for Survey<'_> {
             return self.folders.read(&dir);
         }
         if let Some(failure) = self.failures.get(&key) {
-            return Err(failure.clone().into());
+            return Err(failure.clone());
         }
         let is_current = |record: &&Record| {
             record.is_from(&source)

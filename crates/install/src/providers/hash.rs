@@ -28,6 +28,9 @@ impl Hasher {
     /// Go's directory hash: the SHA-256 of a `sha256sum` listing in order of name. In a zip file, folders are
     /// entries too, so its hash can differ from that of what it unpacks to.
     pub fn entries(&self, folder: &Path, mut names: Vec<String>) -> Result<String, Error> {
+        if let Some(name) = names.iter().find(|name| name.contains('\n')) {
+            return Err(Error::BadSource(format!("the package's file name {name:?} holds a line break")));
+        }
         names.sort();
         let mut listing = Sha256::new();
         for name in names {
@@ -102,4 +105,32 @@ fn list_files(folder: &Path, prefix: &str, found: &mut Vec<String>) -> Result<()
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remembered_hash_does_not_outlive_a_change_that_keeps_size_and_date() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, cache) = (folder.path().join("plugin"), Cache::at(folder.path().join("cache")));
+        let write = |byte| {
+            let content = vec![byte; WORTH_REMEMBERING as usize];
+            fs::write(&path, &content).unwrap();
+            File::open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+            hex::encode(Sha256::digest(content))
+        };
+        let (hasher, first) = (Hasher(Some(cache)), write(1));
+        let before = path.metadata().unwrap();
+        assert_eq!(hasher.file(&path).unwrap(), first);
+        let key = format!("{}:{}", before.dev(), before.ino());
+        hasher.remember("file-hashes", &key, &format!("{}remembered", stamp(&before)));
+        assert_eq!(hasher.file(&path).unwrap(), "remembered");
+
+        // Longer than a tick of the clock that dates files.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        let second = write(2);
+        assert_eq!(hasher.file(&path).unwrap(), second);
+    }
 }

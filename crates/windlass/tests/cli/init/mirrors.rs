@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use windlass_testkit::plugins;
 use windlass_testkit::web::{Response, Server};
 
 use super::registry::{Registry, package, requiring};
@@ -123,4 +124,24 @@ fn an_overridden_provider_is_neither_installed_nor_locked() {
     let folder = using("dev_overrides { \"acme/thing\" = \"/build\" }");
     folder.run("init").ok().says("development overrides");
     assert!(!folder.path(LOCK).exists());
+}
+
+#[test]
+fn a_run_fetches_the_plugin_for_a_type_that_is_not_native() {
+    // Any real plugin can stand in for the provider, given a type that it has.
+    let folder = folder(&requiring("cloudposse/utils", "1.30.0"), "provider_installation { direct {} }");
+    let mirror = folder.path("mirror/registry.opentofu.org/cloudposse/utils/1.30.0/linux_amd64");
+    fs::create_dir_all(&mirror).unwrap();
+    std::os::unix::fs::symlink(plugins::NULL.executable(), mirror.join("terraform-provider-utils")).unwrap();
+    folder.run("init -plugin-dir=mirror").ok().says("built in");
+    assert!(!folder.path(".terraform/providers").exists());
+
+    let lock = folder.read(LOCK);
+    folder.write("use.tf", "resource \"null_resource\" \"a\" { provider = utils }");
+    folder.run("plan").ok().says("1 to add");
+    assert_eq!(folder.read(LOCK), lock);
+
+    fs::remove_dir_all(folder.path(".terraform/providers")).unwrap();
+    fs::write(mirror.join("extra"), "").unwrap();
+    fails(folder.run("plan"), "none of the checksums in the lock file");
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use windlass_testkit::web::{Response, Server};
 
 use super::registry::Registry;
-use super::{called, calling, fails, folder, module, push_zip, sha256, tool, zip};
+use super::{CLOSED, called, calling, fails, folder, module, push_zip, sha256, tool, zip};
 use crate::harness::Folder;
 
 const MANIFEST: &str = ".terraform/modules/modules.json";
@@ -294,4 +294,42 @@ fn from_module_copies_into_an_empty_folder_and_overwrites_nothing() {
     folder.write("copy/.keep", "");
     folder.run("-chdir=copy init -from-module=../x").ok();
     assert_eq!(folder.read("copy/main.tf"), module("x"));
+}
+
+#[test]
+fn git_gets_its_key_and_checks_out_submodules() {
+    let origin = Folder::new("");
+    let git = |dir, line| {
+        tool(
+            &origin.path(dir),
+            &format!(
+                "git -c user.name=test -c user.email=test@localhost -c protocol.file.allow=always {line}"
+            ),
+        )
+    };
+    origin.write("inner/main.tf", module("submodule"));
+    origin.write("outer/main.tf", calling(&["./inner"]));
+    for dir in ["inner", "outer"] {
+        git(dir, "init");
+        if dir == "outer" {
+            git(dir, "submodule add ../inner inner");
+        }
+        git(dir, "add --all");
+        git(dir, "commit -m first");
+    }
+    // Stands in for ssh: with the right key, it runs the remote command here.
+    origin.write(
+        "ssh",
+        "[ \"$(cat \"$2\")\" = 'the key' ] || exit 1\nfor last; do :; done\nexec sh -c \"$last\"",
+    );
+    let with_key = |key| {
+        let source = format!("git::ssh://git@{CLOSED}{}?sshkey={key}", origin.path("outer").display());
+        folder(&calling(&[source]), "")
+            .with_env("GIT_SSH_COMMAND", format!("sh {}", origin.path("ssh").display()))
+            .with_env("GIT_SSH_VARIANT", "ssh")
+    };
+    fails(with_key("b3RoZXI=").run("init"), "git failed").hides("b3RoZXI");
+    let folder = with_key("dGhlIGtleQ==");
+    folder.run("init").ok().hides("dGhlIGtleQ");
+    assert_eq!(called(&folder), "submodule");
 }
