@@ -17,6 +17,7 @@ pub enum Keeper {
     CaInjector,
     RoleAggregation,
     OwnServiceAccount,
+    Placeholder,
     /// The server refuses to change the field back.
     Immutable,
 }
@@ -28,6 +29,7 @@ impl fmt::Display for Keeper {
             Self::CaInjector => "it is set with an injected CA bundle",
             Self::RoleAggregation => "it is aggregated from other roles",
             Self::OwnServiceAccount => "a service account that was deployed with it may set it",
+            Self::Placeholder => "the manifest leaves it empty for something to fill",
             Self::Immutable => "the cluster refuses to change it back",
         })
     }
@@ -55,6 +57,13 @@ impl Cluster {
             // A webhook that starts without a certificate is switched on by whatever gives it one.
             ["webhooks", _, "failurePolicy"] => {
                 (Keeper::CaInjector, difference.found == "Fail" && has_bundle(live) && !has_bundle(wanted))
+            }
+            ["data", _] if wanted.comparable().pointer(&difference.pointer).is_some_and(|set| set == "") => {
+                let is_filled = !difference.found.is_null();
+                (
+                    Keeper::Placeholder,
+                    is_filled && (wanted.is_secret() || self.is_patchable_by(wanted, companions).await?),
+                )
             }
             ["rules"] => (
                 Keeper::RoleAggregation,

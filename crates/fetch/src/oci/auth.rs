@@ -41,10 +41,7 @@ impl Repository {
                 ("client_id", "windlass"),
                 ("refresh_token", token),
             ]);
-            // A query is encoded as a form is.
-            let mut encoder = realm.clone();
-            encoder.query_pairs_mut().clear().extend_pairs(fields);
-            request.form = encoder.query().map(String::from);
+            request = request.form(&fields);
         } else {
             request.url.query_pairs_mut().extend_pairs(fields);
         }

@@ -100,6 +100,8 @@ impl Task<'_> {
         let chart = located.as_ref().map(|located| located.chart.clone());
         let mut planned = self.planned_change(request, &arguments, chart.as_deref(), current);
         match (&approved, &located) {
+            // The apply will leave the release as it is, or install what has been installed before.
+            (None, _) if has_same_inputs && matches!(seen, Seen::ClusterUnknown) => {}
             (None, _) => {
                 self.warn_of_idle_arguments(config);
                 planned.object_changes = self.forecast(&spec, chart, seen, !prior.is_null()).await?;

@@ -153,7 +153,7 @@ impl Task<'_> {
         let version = chart
             .map(|chart| ("version", schemas.spelled(&chart.metadata.version, asked.unwrap_or_default())));
         let mut computed = vec![("status", "deployed".into()), version.unwrap_or_else(|| unknown("version"))];
-        if self.session.stores_manifest {
+        if self.session.stores_manifest || (prior.is_null() && schemas.edition.is_legacy()) {
             computed.extend(["manifest", "resources"].map(unknown));
         }
         if prior.is_null() {

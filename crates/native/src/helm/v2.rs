@@ -2,7 +2,7 @@
 
 use windlass_value::{Kind, Value};
 
-use super::fields::{flag, text, with_defaults};
+use super::fields::{flag, text, variable, with_defaults};
 use super::schema::Edition;
 
 /// The provider sets these. `version` is planned from the chart that the configured one selects.
@@ -15,7 +15,10 @@ pub fn arguments(edition: Edition, prior: &Value, config: &Value) -> Value {
         false => entry.clone(),
     };
     let assignments = ["set", "set_sensitive"].map(|name| (name, config.attr(name).map_children(typed)));
-    let arguments = with_defaults(config, edition.defaults()).with_fields(assignments);
+    let keyring =
+        || ("keyring", format!("{}/.gnupg/pubring.gpg", variable("HOME").unwrap_or_default()).into());
+    let defaults = edition.defaults().into_iter().chain(prior.attr("keyring").is_null().then(keyring));
+    let arguments = with_defaults(config, defaults).with_fields(assignments);
 
     let has_version = !is_zero(config.attr("version")) || !prior.is_null();
     let counts = |name: &str, new: &Value| match name {

@@ -91,6 +91,8 @@ metadata: {{name: kept}}
 aggregationRule: {{clusterRoleSelectors: [{{matchLabels: {{rbac.authorization.k8s.io/aggregate-to-view: "true"}}}}]}}
 rules: []
 ---
+{{apiVersion: v1, kind: Secret, metadata: {{name: certificate}}, data: {{key: ''}}}}
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {{name: kept}}
@@ -107,6 +109,7 @@ webhooks:
     eventually(|| project.get("Deployment", "app").unwrap()["spec"]["replicas"] == 2);
     eventually(|| project.get("ClusterRole", "kept").unwrap()["rules"].is_array());
     project.edit("Deployment", "app", |it| container(it)["image"] = "example.test/app:2".into());
+    project.edit("Secret", "certificate", |it| it["data"]["key"] = "aXNzdWVk".into());
     project.edit("ValidatingWebhookConfiguration", "kept", |it| {
         it["webhooks"][0]["clientConfig"]["caBundle"] = "aW5qZWN0ZWQ=".into()
     });
