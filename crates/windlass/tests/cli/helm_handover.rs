@@ -1,7 +1,10 @@
 //! Releases and state pass between windlass, `helm` and `tofu`, in both directions.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+use windlass_native::Helm;
+use windlass_provider::{Block, Nested, Provider};
 use windlass_testkit::{peers, plugins};
+use windlass_value::addr::Mode;
 
 use crate::harness::Ran;
 use crate::helm_support::{Project, V2, V3};
@@ -153,5 +156,62 @@ fn helm_template_and_the_manifest_experiment_give_what_the_real_provider_gives()
         let ours = project.run("output -json").json();
         project.tofu("apply -refresh-only -auto-approve").ok();
         assert_eq!(ours, project.tofu("output -json").json(), "with {version}");
+    }
+}
+
+/// A block as `tofu providers schema -json` prints it, less its descriptions.
+fn described(block: &Block) -> Json {
+    let inner = |nested: &Nested| (format!("{:?}", nested.nesting).to_lowercase(), described(&nested.block));
+    let mut json = json!({"deprecated": block.deprecated});
+    for (name, it) in &block.attributes {
+        let mut attribute = json!({
+            "required": it.required, "optional": it.optional, "computed": it.computed,
+            "sensitive": it.sensitive, "write_only": it.write_only, "deprecated": it.deprecated,
+        });
+        match it.nested.as_deref().map(inner) {
+            Some((mode, block)) => {
+                attribute["nested_type"] = json!({"nesting_mode": mode, "attributes": block["attributes"]})
+            }
+            None => attribute["type"] = json!(it.ty),
+        }
+        json["attributes"][&**name] = attribute;
+    }
+    for (name, it) in &block.blocks {
+        let (mode, block) = inner(it);
+        json["block_types"][&**name] = json!({"nesting_mode": mode, "block": block, "min_items": it.min_items, "max_items": it.max_items});
+    }
+    json
+}
+
+fn without_prose_and_defaults(json: &mut Json) {
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|key, it| {
+            *it != false && *it != 0 && !(key.starts_with("description") && it.is_string())
+        });
+        fields.values_mut().for_each(without_prose_and_defaults);
+    }
+}
+
+#[tokio::test]
+async fn the_schemas_are_those_of_the_real_provider() {
+    for version in [V2, V3] {
+        let printed = with_plugin("unused", version, "").tofu("providers schema -json").json();
+        let real = printed["provider_schemas"].as_object().unwrap().values().next().unwrap();
+        let native = Helm::new(Default::default(), &version.parse().unwrap());
+        for (real, ours) in [
+            (&real["provider"], native.provider_schema().await.unwrap()),
+            (
+                &real["resource_schemas"]["helm_release"],
+                native.schema(Mode::Managed, "helm_release").await.unwrap().unwrap(),
+            ),
+            (
+                &real["data_source_schemas"]["helm_template"],
+                native.schema(Mode::Data, "helm_template").await.unwrap().unwrap(),
+            ),
+        ] {
+            let mut pair = [real.clone(), json!({"version": ours.version, "block": described(&ours.block)})];
+            pair.iter_mut().for_each(without_prose_and_defaults);
+            assert_eq!(pair[0], pair[1], "in {version}");
+        }
     }
 }
