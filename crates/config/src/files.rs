@@ -24,6 +24,14 @@ pub struct ModuleFiles {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Files(pub(crate) BTreeMap<String, ModuleFiles>);
 
+impl Files {
+    /// The same tree with one more file in its root module.
+    pub fn with_root_source(mut self, source: Arc<Source>) -> Self {
+        self.0.entry(String::new()).or_default().sources.push(source);
+        self
+    }
+}
+
 impl Locator for Files {
     fn locate(&mut self, request: &ModuleRequest<'_>) -> Result<ModuleFiles, Diagnostics> {
         let missing =

@@ -10,7 +10,7 @@ use windlass_value::addr::{BlockAddr, ModulePath, ProviderSource};
 
 use crate::early::Early;
 use crate::version::Constraints;
-use crate::{Files, Inputs, Module, ModuleCall, ModuleFiles, ResourceBlock, Surroundings};
+use crate::{Files, Import, Inputs, Module, ModuleCall, ModuleFiles, ResourceBlock, Surroundings};
 
 const MAX_DEPTH: usize = 1000;
 const MAX_MODULES: usize = 100_000;
@@ -179,6 +179,17 @@ impl Config {
 
     pub fn resource(&self, addr: &BlockAddr) -> Option<&ResourceBlock> {
         self.modules[self.find(&addr.module)?].module.resources.get(&addr.resource)
+    }
+
+    /// The imports that have no resource block, and for which one can be generated: those of a
+    /// single instance in the root module.
+    pub fn imports_to_generate(&self) -> impl Iterator<Item = &Import> {
+        self.root().imports.iter().filter(|import| {
+            self.resource(&import.block).is_none()
+                && import.block.module.0.is_empty()
+                && import.to.iter().all(|segment| segment.key.is_none())
+                && import.provider.key.is_none()
+        })
     }
 
     /// Every provider that the tree names or implies, with all constraints on it and one place that needs it.

@@ -25,6 +25,7 @@ use windlass_syntax::Diagnostics;
 
 pub use apply::{Applied, Tally};
 pub use plan::{Action, Change, Deferral, OutputChange, Plan, PlanMode, PlanOptions, Reason, Schemas};
+pub use planning::Undeclared;
 pub use report::{Activity, Event, Reporter, Stage};
 
 /// An `Err` with no diagnostics means that the cause is reported elsewhere.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use windlass_provider::{ObjectChange, Schema};
+use windlass_provider::{ImportKey, ObjectChange, Schema};
 use windlass_state::{CheckResult, State};
 use windlass_value::addr::{
     InstanceAddr, InstanceKey, ModuleInstance, ProviderConfigAddr, ProviderSource, Resource, Target,
@@ -26,6 +26,9 @@ pub struct PlanOptions {
     pub targets: Vec<Target>,
     pub excludes: Vec<Target>,
     pub replace: Vec<InstanceAddr>,
+    /// Set only by [`crate::Engine::find_undeclared`].
+    #[serde(skip)]
+    pub finds_undeclared: bool,
     /// Put off blocks whose instances are not known, instead of failing.
     pub converge: bool,
 }
@@ -61,6 +64,8 @@ pub struct Plan {
     pub modules: Vec<ModuleInstance>,
     pub checks: Vec<CheckResult>,
     pub schemas: Schemas,
+    #[serde(skip)]
+    pub(crate) undeclared: Vec<crate::Undeclared>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,8 +151,7 @@ pub struct Change {
     pub addr: InstanceAddr,
     pub deposed: Option<Str>,
     pub moved_from: Option<InstanceAddr>,
-    /// The id that the object is imported by.
-    pub importing: Option<Str>,
+    pub importing: Option<ImportKey>,
     pub provider: ProviderConfigAddr,
     pub provider_key: InstanceKey,
     pub action: Action,

@@ -17,7 +17,7 @@ impl Engine<'_> {
     /// Checks the configuration without state, inputs or a configured provider.
     pub async fn validate(&self) -> Diagnostics {
         let mut diagnostics = Diagnostics::new();
-        let found = match Graph::build(self, &State::default(), &mut diagnostics).await {
+        let found = match Graph::build(self, &State::default(), &[], &mut diagnostics).await {
             Ok((graph, providers)) => self.validate_graph(&graph, &providers).await,
             Err(errors) => errors,
         };

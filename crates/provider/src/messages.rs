@@ -1,7 +1,7 @@
 //! Requests to a provider and its answers.
 
 use serde::{Deserialize, Serialize};
-use windlass_value::{Path, Str, Type, Value};
+use windlass_value::{Path, Str, Type, Value, go_quote, json};
 
 use crate::{Problem, Problems};
 
@@ -128,6 +128,22 @@ impl From<Problem> for ApplyFailure {
 pub enum ImportKey {
     Id(Str),
     Identity(Value),
+}
+
+/// The id in quotes, or the identity in JSON.
+impl std::fmt::Display for ImportKey {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Id(id) => out.write_str(&go_quote(id)),
+            Self::Identity(identity) => out.write_str(&json::encode(identity).unwrap_or_default()),
+        }
+    }
+}
+
+impl ImportKey {
+    pub fn id(&self) -> Option<&str> {
+        if let Self::Id(id) = self { Some(id) } else { None }
+    }
 }
 
 /// An open ephemeral resource.

@@ -183,6 +183,7 @@ impl PlanFlags {
             excludes,
             replace: self.replace.clone(),
             converge: self.converge,
+            ..PlanOptions::default()
         })
     }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod flags;
+mod generated;
 mod installing;
 mod json;
 mod project;

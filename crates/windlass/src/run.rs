@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_backend::Lock;
-use windlass_engine::{Applied, Engine, Plan, PlanOptions};
+use windlass_engine::{Applied, Engine, Plan, PlanOptions, Undeclared};
 use windlass_state::{Ledger, State, StateError, Version, private_file};
 use windlass_syntax::Diagnostics;
 
@@ -66,6 +66,14 @@ impl Run {
             Some(plan) => Ok((plan, diagnostics)),
             None => Err(diagnostics),
         }
+    }
+
+    /// The objects that are imported and have no resource block.
+    pub async fn find_undeclared(&self, ledger: &Ledger) -> Outcome<Vec<Undeclared>> {
+        let found =
+            self.engine().find_undeclared((ledger.state(), ledger.unfinished()), &self.project.inputs).await;
+        self.progress.settle();
+        found
     }
 
     /// Succeeds only if all of the plan was carried out and stored.

@@ -151,7 +151,9 @@ pub struct Import {
     pub to: Vec<Segment>,
     /// `to` without its keys.
     pub block: BlockAddr,
-    pub id: Expr,
+    /// The `id`, or the `identity` if [`Self::is_by_identity`].
+    pub key: Expr,
+    pub is_by_identity: bool,
     pub repetition: Repetition,
     pub provider: ProviderRef,
     pub span: Span,
@@ -159,12 +161,12 @@ pub struct Import {
 
 impl Import {
     pub(super) fn parse(block: &Block, diagnostics: &mut Diagnostics) -> Option<Self> {
-        let schema =
-            Schema::new().required("to").required("id").attributes(["for_each", "provider", "identity"]);
+        let schema = Schema::new().required("to").attributes(["id", "identity", "for_each", "provider"]);
         let content = block.body.content(&schema, diagnostics);
-        diagnostics.extend(
-            content.expr("identity").map(|it| crate::not_implemented("importing by identity", it.span())),
-        );
+        let Some(key) = content.expr("id").xor(content.expr("identity")) else {
+            let error = Diagnostic::error("Invalid import block", "Set exactly one of id and identity.");
+            return diagnostics.ok(Err(error.at(&block.span)));
+        };
         let expr = content.expr("to")?;
         let to = address_segments(expr).unwrap_or_default();
         let addr = match Segment::target(&to, |_| Some(InstanceKey::None)) {
@@ -176,7 +178,8 @@ impl Import {
             to,
             provider: provider.unwrap_or_else(|| ProviderRef::implied(&addr.resource.type_name, &block.span)),
             block: addr,
-            id: content.expr("id")?.clone(),
+            key: key.clone(),
+            is_by_identity: content.expr("identity").is_some(),
             repetition: Repetition::parse(&content, &Content::default(), diagnostics),
             span: block.span.clone(),
         })

@@ -24,9 +24,9 @@ impl Applier<'_> {
         let scope = FrameScope::new(&self.walk, &frame).with_each(&each);
         scope.check(Subject::Before(addr), &block.lifecycle.preconditions)?;
         let mut errand = Errand::begin(&self.walk, job.node, addr, None, change.provider_key.clone()).await?;
-        if let Some(id) = &change.importing {
-            errand.line.start(Activity::Import, Some(id));
-            errand.line.end(Ok(()), Some(id))?;
+        if let Some(key) = &change.importing {
+            errand.line.start(Activity::Import, key.id());
+            errand.line.end(Ok(()), key.id())?;
             self.count(|tally| &mut tally.imported);
         }
         let value = match change.action {

@@ -86,7 +86,7 @@ impl Engine<'_> {
             unfinished: &unfinished,
         };
         // The plan has already given any warnings about the configuration.
-        let (graph, providers) = Graph::build(self, &plan.prior_state, &mut Diagnostics::new()).await?;
+        let (graph, providers) = Graph::build(self, &plan.prior_state, &[], &mut Diagnostics::new()).await?;
         let order = Order::new(&graph, plan)?;
         let recorder = Arc::new(ledger.begin(&plan.prior_state).map_err(not_recorded)?);
 

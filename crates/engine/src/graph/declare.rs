@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use windlass_config::{Config, ModuleId, Removed, ResourceBlock};
+use windlass_config::{Config, Import, ModuleId, Removed, ResourceBlock};
 use windlass_state::State;
 use windlass_syntax::{Diagnostic, Diagnostics, Span};
 use windlass_value::Value;
@@ -13,7 +13,12 @@ use super::{Graph, Kind, Names, Node, NodeId, ProviderLink, ResourceNode};
 use crate::dag::Dag;
 
 impl<'c> Graph<'c> {
-    pub(super) fn declare(config: &'c Config, state: &State, diagnostics: &mut Diagnostics) -> Self {
+    pub(super) fn declare(
+        config: &'c Config,
+        state: &State,
+        undeclared: &[&'c Import],
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut graph = Self {
             config,
             nodes: Vec::new(),
@@ -22,10 +27,17 @@ impl<'c> Graph<'c> {
             functions: HashMap::new(),
             provider_nodes: HashMap::new(),
             resource_nodes: HashMap::new(),
+            undeclared: HashMap::new(),
         };
         for id in 0..config.modules.len() {
             graph.declare_providers(id, diagnostics);
             graph.declare_module(id, diagnostics);
+        }
+        for import in undeclared {
+            if let Some(provider) = diagnostics.ok(graph.provider_for(Config::ROOT, &import.provider)) {
+                let id = graph.add_resource(Config::ROOT, import.block.clone(), None, None, provider);
+                graph.undeclared.insert(id, import);
+            }
         }
         graph.declare_orphans(state, diagnostics);
         graph

@@ -169,10 +169,15 @@ impl Linker<'_, '_> {
             Kind::Import(import) => {
                 self.exprs(import.repetition.expr(), here);
                 let keys = import.to.iter().filter_map(|segment| segment.key.as_ref());
-                self.exprs(keys.chain([&import.id]), Place { repetition: &import.repetition, ..here });
-                if graph.config.resource(&import.block).is_none() {
-                    let detail =
-                        format!("There is no block for {}. Write one, or correct the address.", import.block);
+                self.exprs(keys.chain([&import.key]), Place { repetition: &import.repetition, ..here });
+                let mut nodes = graph.resource_nodes.get(&import.block).into_iter().flatten();
+                if graph.config.resource(&import.block).is_none()
+                    && !nodes.any(|id| graph.undeclared.contains_key(id))
+                {
+                    let detail = format!(
+                        "There is no block for {}. Write one, or correct the address. For a single instance in the root module, plan -generate-config-out=FILE writes one.",
+                        import.block
+                    );
                     self.diagnostics.push(
                         Diagnostic::error("Configuration for import target does not exist", detail)
                             .at(&import.span),

@@ -41,6 +41,8 @@ pub struct Graph<'c> {
     pub functions: HashMap<(ModuleId, Str), Function>,
     provider_nodes: HashMap<ProviderConfigAddr, NodeId>,
     resource_nodes: HashMap<BlockAddr, Vec<NodeId>>,
+    /// Nodes that stand for a resource block which is yet to be generated, each with its import.
+    pub undeclared: HashMap<NodeId, &'c Import>,
 }
 
 pub struct Node<'c> {
@@ -136,10 +138,11 @@ impl<'c> Graph<'c> {
     pub async fn build(
         engine: &Engine<'c>,
         state: &State,
+        undeclared: &[&'c Import],
         warnings: &mut Diagnostics,
     ) -> Outcome<(Self, Providers<'c>)> {
         let mut diagnostics = Diagnostics::new();
-        let mut graph = Self::declare(engine.config, state, &mut diagnostics);
+        let mut graph = Self::declare(engine.config, state, undeclared, &mut diagnostics);
         let providers = match Providers::start(engine.launcher, graph.wanted_providers()).await {
             Ok(providers) => providers,
             Err(errors) => return Err(diagnostics.into_iter().chain(errors).collect()),

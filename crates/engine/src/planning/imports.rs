@@ -1,11 +1,11 @@
 //! `import` blocks.
 
 use windlass_config::{Import, Segment};
-use windlass_provider::{ImportKey, Problem};
+use windlass_provider::{Block, ImportKey, Problem};
 use windlass_state::Stored;
 use windlass_syntax::{Diagnostic, Expr, Span};
 use windlass_value::addr::{InstanceKey, Target};
-use windlass_value::{Str, Type, convert};
+use windlass_value::{Type, Value, convert};
 
 use super::Planner;
 use super::resource::Job;
@@ -13,7 +13,8 @@ use crate::walk::{Errand, FrameScope, Live};
 use crate::{Activity, Outcome, PlanMode, all_of};
 
 pub(super) struct Importing {
-    id: Str,
+    /// An identity is not yet fitted to its schema.
+    key: ImportKey,
     span: Span,
 }
 
@@ -47,17 +48,26 @@ impl Planner<'_> {
             .at(&import.span)
             .into());
         };
-        let id = convert(&scope.evaluate(&import.id)?, &Type::String).ok().filter(|id| id.marks().is_empty());
-        let id =
-            id.and_then(|id| id.as_shared_str().cloned()).filter(|id| !id.is_empty()).ok_or_else(|| {
-                Diagnostic::error("Invalid import id argument", format!("The id is a string that {RULE}."))
-                    .at(import.id.span())
-            })?;
+        let given = Some(scope.evaluate(&import.key)?)
+            .filter(|it| it.deep_marks().is_empty() && it.is_wholly_known());
+        let (key, name, kind) = if import.is_by_identity {
+            (given.filter(|it| it.as_fields().is_some()).map(ImportKey::Identity), "identity", "an object")
+        } else {
+            let id = given.and_then(|it| convert(&it, &Type::String).ok()?.as_shared_str().cloned());
+            (id.filter(|id| !id.is_empty()).map(ImportKey::Id), "id", "a string")
+        };
+        let key = key.ok_or_else(|| {
+            Diagnostic::error(
+                format!("Invalid import {name} argument"),
+                format!("The {name} is {kind} that {RULE}."),
+            )
+            .at(import.key.span())
+        })?;
         match self
             .found
             .borrow_mut()
             .imports
-            .insert(addr.clone(), Importing { id, span: import.span.clone() })
+            .insert(addr.clone(), Importing { key, span: import.span.clone() })
         {
             Some(first) => {
                 let detail = format!("It is already imported at {}.", first.span);
@@ -69,32 +79,44 @@ impl Planner<'_> {
         }
     }
 
-    /// The id to import the instance by, unless state already has it.
-    pub(super) fn take_import(&self, job: &Job<'_>) -> Option<Str> {
-        self.found
-            .borrow_mut()
-            .imports
-            .remove(&job.addr)
-            .map(|import| import.id)
-            .filter(|_| job.stored.is_none())
+    /// How to import the instance, unless state already has it.
+    pub(super) fn take_import(&self, job: &Job<'_>) -> Option<Importing> {
+        self.found.borrow_mut().imports.remove(&job.addr).filter(|_| job.stored.is_none())
     }
 
-    pub(super) async fn import(&self, job: &Job<'_>, errand: &mut Errand<'_>, id: &Str) -> Outcome<Live> {
-        errand.line.start(Activity::Import, Some(id));
-        let found =
-            errand.provider.import(&errand.line.call, errand.type_name(), &ImportKey::Id(id.clone())).await;
+    pub(super) async fn import(
+        &self,
+        job: &Job<'_>,
+        errand: &mut Errand<'_>,
+        wanted: Importing,
+    ) -> Outcome<(Live, ImportKey)> {
+        let key = match wanted.key {
+            ImportKey::Identity(given) => {
+                let schema =
+                    errand.line.located(errand.provider.identity_schema(errand.type_name()).await)?;
+                let fitted = schema
+                    .ok_or_else(|| format!("A {} has no identity, so import it by id.", errand.type_name()));
+                let fitted = fitted.and_then(|schema| fit_identity(&given, &schema.block));
+                let invalid =
+                    |detail| Diagnostic::error("Invalid import identity argument", detail).at(&wanted.span);
+                ImportKey::Identity(fitted.map_err(invalid)?)
+            }
+            id @ ImportKey::Id(_) => id,
+        };
+        errand.line.start(Activity::Import, key.id());
+        let found = errand.provider.import(&errand.line.call, errand.type_name(), &key).await;
         let stub = errand.line.end(errand.line.located(found).and_then(|it| errand.conforming(it)), None)?;
         let live = errand.refresh(&errand.live(stub, &Vec::new())).await?;
         if !live.exists() {
             let detail = format!(
-                "The provider finds nothing with the id {id:?}. Check the id, and where the provider is looking."
+                "The provider finds nothing for {key}. Check that, and where the provider is looking."
             );
             return errand
                 .line
                 .located(Err(Problem::new("Cannot import non-existent remote object", detail)));
         }
         self.keep(job, Some(errand.store(&live, &Stored::default())?));
-        Ok(live)
+        Ok((live, key))
     }
 
     /// Reports imports into instances that the configuration does not declare.
@@ -111,4 +133,19 @@ impl Planner<'_> {
                 .into())
         }))
     }
+}
+
+/// The error is a sentence on what does not fit.
+fn fit_identity(given: &Value, schema: &Block) -> Result<Value, String> {
+    if let Some((name, _)) = given.fields().iter().find(|(name, _)| !schema.attributes.contains_key(name)) {
+        let known: Vec<_> = schema.attributes.keys().map(|it| &**it).collect();
+        return Err(format!("The identity has no attribute {name:?}. It has {}.", known.join(", ")));
+    }
+    if let Some((name, _)) =
+        schema.attributes.iter().find(|(name, it)| it.required && given.attr(name).is_null())
+    {
+        return Err(format!("The identity needs the attribute {name:?}."));
+    }
+    let whole = schema.empty_value().with_fields(given.fields().iter().cloned());
+    convert(&whole, schema.ty()).map_err(|error| format!("In the identity, {error}."))
 }

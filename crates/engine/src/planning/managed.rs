@@ -118,7 +118,9 @@ impl Planner<'_> {
         };
         let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
         let (prior, importing) = match self.take_import(job) {
-            Some(id) => (self.import(job, &mut errand, &id).await?, Some(id)),
+            Some(wanted) => {
+                self.import(job, &mut errand, wanted).await.map(|(live, key)| (live, Some(key)))?
+            }
             None => (self.prior(job, &mut errand).await?, None),
         };
         scope.check(Subject::Before(&job.addr), &lifecycle.preconditions)?;

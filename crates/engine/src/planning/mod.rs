@@ -8,6 +8,7 @@ mod moves;
 mod outputs;
 mod removal;
 mod resource;
+mod undeclared;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -24,6 +25,7 @@ use crate::walk::{Phase, Start, Walk};
 use crate::{Change, Deferral, Engine, Outcome, Plan, PlanMode, PlanOptions, Schemas};
 use imports::Importing;
 use moves::Moves;
+pub use undeclared::Undeclared;
 
 struct Planner<'a> {
     walk: Walk<'a>,
@@ -46,6 +48,7 @@ struct Findings {
     drift: Vec<Change>,
     values: Vec<(InstanceAddr, Value)>,
     imports: BTreeMap<InstanceAddr, Importing>,
+    undeclared: Vec<Undeclared>,
     /// The module instances in which a resource node has changes.
     changed_in: HashMap<NodeId, HashSet<ModuleInstance>>,
     /// Resources with an instance that is updated or replaced.
@@ -87,7 +90,9 @@ impl Engine<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Outcome<Plan> {
         let moves = Moves::apply(self.config, &mut state, diagnostics);
-        let (graph, providers) = Graph::build(self, &state, diagnostics).await?;
+        let undeclared: Vec<_> =
+            self.config.imports_to_generate().filter(|_| options.finds_undeclared).collect();
+        let (graph, providers) = Graph::build(self, &state, &undeclared, diagnostics).await?;
         diagnostics.extend(self.validate_graph(&graph, &providers).await);
         // After an error the variables are still checked, so that one run reports every bad input.
         let only_inputs = diagnostics.has_errors();
@@ -165,7 +170,10 @@ impl<'a> Planner<'a> {
 
     async fn visit(&self, id: NodeId) -> Outcome {
         match &self.walk.graph.nodes[id].kind {
-            Kind::Resource(node) => self.plan_block(id, node).await,
+            Kind::Resource(node) => match self.walk.graph.undeclared.get(&id) {
+                Some(import) => self.read_undeclared(id, node, import).await,
+                None => self.plan_block(id, node).await,
+            },
             Kind::Import(import) => self.gather_imports(import),
             _ => self.walk.evaluate_node(id).await,
         }
@@ -173,7 +181,8 @@ impl<'a> Planner<'a> {
 
     fn conclude(&self, deferred: Vec<Deferral>) -> Plan {
         let (graph, outputs) = (self.walk.graph, self.output_changes());
-        let Findings { refreshed, changes, mut drift, values, changed_in, .. } = self.found.take();
+        let Findings { refreshed, changes, mut drift, values, changed_in, undeclared, .. } =
+            self.found.take();
         drift.sort_by(|a, b| a.addr.cmp(&b.addr));
         let changed = changed_in.keys().filter(|_| !drift.is_empty()).filter_map(|id| graph.resource(*id));
         let causes =
@@ -201,6 +210,7 @@ impl<'a> Planner<'a> {
             modules: self.walk.module_instances(),
             checks: self.walk.checks.results(&[]),
             schemas,
+            undeclared,
         }
     }
 }

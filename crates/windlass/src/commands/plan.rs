@@ -5,7 +5,7 @@ use crate::flags::{PlanFlags, RunFlags};
 use crate::project::{Context, Project};
 use crate::run::Run;
 use crate::saved_plan::SavedPlan;
-use crate::{Outcome, signals, ui};
+use crate::{Outcome, generated, signals, ui};
 
 /// Show the changes that the configuration asks for
 #[derive(clap::Args)]
@@ -15,6 +15,9 @@ pub struct Args {
     /// Save the plan to this file, for `apply`
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write resource blocks to this new file for the imports that have none
+    #[arg(long, value_name = "FILE")]
+    generate_config_out: Option<PathBuf>,
     /// Exit with 2 if there are changes
     #[arg(long)]
     detailed_exitcode: bool,
@@ -25,9 +28,12 @@ pub struct Args {
 pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
     let (options, cancel) = (args.plan.options()?, signals::listen()?);
     let project = Project::load_to_plan(context, &args.run, &options, &cancel).await?;
-    let run = Run::begin(project, &args.run, "OperationTypePlan", cancel)?;
+    let mut run = Run::begin(project, &args.run, "OperationTypePlan", cancel)?;
     // Without the lock, a journal may belong to a run that is still going.
     let ledger = if args.run.lock.lock { run.store.open()? } else { run.store.peek()? };
+    if let Some(path) = &args.generate_config_out {
+        generated::add_to(&mut run, &ledger, path).await?;
+    }
     let (plan, warnings) = run.plan(&ledger, &options).await?;
     ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
     ui::diagnostics::show(warnings);

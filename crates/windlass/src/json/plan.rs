@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 use windlass_config::{Config, LANGUAGE_VERSION};
 use windlass_engine::{Action, Change, OutputChange, Plan, Reason};
-use windlass_provider::ObjectChange;
+use windlass_provider::{ImportKey, ObjectChange};
 use windlass_value::addr::{InstanceAddr, ModuleInstance};
 use windlass_value::{Marks, Path, Str, Value};
 
@@ -139,7 +139,10 @@ fn resource_change(change: &Change) -> ResourceChange<'_> {
         deposed: change.deposed.as_ref(),
         change: Transition {
             replace_paths: change.replace_paths.iter().map(steps).collect(),
-            importing: change.importing.as_ref().map(|id| serde_json::json!({"id": id})),
+            importing: change.importing.as_ref().map(|key| match key {
+                ImportKey::Id(id) => serde_json::json!({"id": id}),
+                ImportKey::Identity(identity) => serde_json::json!({"identity": Plain(identity.clone())}),
+            }),
             ..Transition::new(change.action, change.masked_values(), Value::object::<Str>([]))
         },
         action_reason: change.reason,

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use windlass_engine::{Action, Change, Deferral, Plan, PlanMode, Reason};
 use windlass_provider::ObjectChange;
 use windlass_value::addr::{InstanceKey, Mode, Resource};
-use windlass_value::{Marks, Value, go_quote};
+use windlass_value::{Marks, Value};
 
 use super::diff::{Drawing, Mark, Pair, Place, Row};
 use super::{BOLD, CYAN, FAINT, GREEN, RED, YELLOW, inert, paint, put};
@@ -118,7 +118,7 @@ fn remarks(change: &Change) -> impl Iterator<Item = String> {
             .as_ref()
             .map(|_| "left over from a partially-failed replacement of this instance".into()),
         change.moved_from.as_ref().map(|from| format!("moved from {from}")),
-        change.importing.as_ref().map(|id| format!("imported from {}", go_quote(id))),
+        change.importing.as_ref().map(|key| format!("imported from {key}")),
         destroys_import.then(|| paint(YELLOW, "this will destroy the imported object").to_string()),
     ]
     .into_iter()

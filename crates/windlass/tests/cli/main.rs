@@ -12,6 +12,7 @@ mod helm_releases;
 mod helm_secrets;
 mod helm_sources;
 mod helm_support;
+mod import;
 mod init;
 mod lifecycle;
 mod plugins;

@@ -9,10 +9,10 @@ use windlass_testkit::plugins::{self, EXTERNAL, LOCAL, Plugin, RANDOM, TIME, TLS
 
 use crate::harness::Folder;
 
-fn initialised(main: &str, wanted: &[Plugin]) -> Folder {
+pub fn initialised(main: &str, wanted: &[Plugin]) -> Folder {
     let folder = Folder::new(main);
     let config = plugins::mirror(&folder.path("mirror"), wanted);
-    let folder = folder.with_env("TF_CLI_CONFIG_FILE", config);
+    let folder = folder.with_env("TF_CLI_CONFIG_FILE", config).with_env("WINDLASS_USE_PLUGINS", "all");
     folder.run("init").ok();
     folder
 }
