@@ -28,16 +28,31 @@ impl Errors {
 impl BoundBody {
     /// The body's value. `schema` is the one it was bound to.
     pub fn evaluate(&self, schema: &Block, scope: &dyn Scope) -> Result<Value, Diagnostics> {
+        self.evaluate_as(schema, scope, false)
+    }
+
+    /// In a placeholder, every argument at any depth is unknown.
+    fn evaluate_as(
+        &self,
+        schema: &Block,
+        scope: &dyn Scope,
+        is_placeholder: bool,
+    ) -> Result<Value, Diagnostics> {
         let mut errors = Errors::default();
         let mut given = Vec::with_capacity(self.arguments.len() + self.groups.len());
         for argument in &self.arguments {
-            given.extend(errors.keep(argument.evaluate(scope)).map(|value| (argument.name.clone(), value)));
+            let value = if is_placeholder {
+                Ok(Value::unknown(argument.ty.without_optional()))
+            } else {
+                argument.evaluate(scope)
+            };
+            given.extend(errors.keep(value).map(|value| (argument.name.clone(), value)));
         }
         for group in &self.groups {
             let Some(nested) = group.stand_in.as_ref().or(schema.blocks.get(&group.name)) else { continue };
             given.extend(
                 errors
-                    .keep(self.evaluate_group(group, nested, scope))
+                    .keep(self.evaluate_group(group, nested, scope, is_placeholder))
                     .map(|value| (group.name.clone(), value)),
             );
         }
@@ -49,12 +64,15 @@ impl BoundBody {
         group: &Group,
         nested: &Nested,
         scope: &dyn Scope,
+        is_placeholder: bool,
     ) -> Result<Value, Diagnostics> {
-        let (mut errors, mut expansion) = (Errors::default(), Expansion::default());
+        let mut errors = Errors::default();
+        let mut expansion =
+            Expansion { is_placeholder, is_attribute: group.stand_in.is_some(), ..Expansion::default() };
         for child in &group.blocks {
             errors.keep(child.expand(&nested.block, scope, &mut expansion));
         }
-        let Expansion { blocks, unknown } = errors.or(expansion)?;
+        let Expansion { blocks, unknown, .. } = errors.or(expansion)?;
         if let Some(marks) = unknown {
             return Ok(Value::unknown(nested.ty()).marked(marks));
         }
@@ -94,12 +112,17 @@ struct Expansion {
     blocks: Vec<(Str, Value)>,
     /// Set if a `for_each` is not known, so that neither is the number of blocks.
     unknown: Option<Marks>,
+    /// Whether the blocks stand in for an attribute.
+    is_attribute: bool,
+    /// Whether they are inside a placeholder.
+    is_placeholder: bool,
 }
 
 impl Child {
     fn expand(&self, schema: &Block, scope: &dyn Scope, into: &mut Expansion) -> Result<(), Diagnostics> {
         let Some(dynamic) = &self.dynamic else {
-            into.blocks.push((self.label(scope)?, self.body.evaluate(schema, scope)?));
+            into.blocks
+                .push((self.label(scope)?, self.body.evaluate_as(schema, scope, into.is_placeholder)?));
             return Ok(());
         };
         let collection = evaluate(&dynamic.for_each, scope)?;
@@ -116,7 +139,12 @@ impl Child {
             let iterator = Value::object([("key", key), ("value", value)]).marked(marks);
             Bindings::new(scope).with(dynamic.iterator.clone(), iterator)
         };
-        if !collection.is_known() {
+        if !collection.is_known() && into.is_attribute {
+            // Given a wholly unknown attribute, the legacy SDK would plan to leave it as it is.
+            let placeholder =
+                self.body.evaluate_as(schema, &with(Value::dynamic(), Value::dynamic()), true)?;
+            into.blocks.push((Str::default(), placeholder.marked(marks)));
+        } else if !collection.is_known() {
             let sample = self.body.evaluate(schema, &with(Value::dynamic(), Value::dynamic()))?;
             into.unknown =
                 Some(into.unknown.unwrap_or_default() | marks | (sample.deep_marks() & Marks::SENSITIVE));
@@ -128,7 +156,10 @@ impl Child {
                 Step::Attr(name) | Step::Key(name) => name.into(),
             };
             let scope = with(key, item.clone());
-            into.blocks.push((self.label(&scope)?, self.body.evaluate(schema, &scope)?.marked(marks)));
+            into.blocks.push((
+                self.label(&scope)?,
+                self.body.evaluate_as(schema, &scope, into.is_placeholder)?.marked(marks),
+            ));
         }
         Ok(())
     }
@@ -140,5 +171,31 @@ impl Child {
         let detail = "A block's label must be a string that is known during plan and not sensitive.";
         let invalid = || Diagnostic::error("Invalid dynamic block label", detail).at(expr.span()).into();
         value.and_then(|value| value.as_shared_str().cloned()).ok_or_else(invalid)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use windlass_lang::NoVariables;
+    use windlass_provider::Attribute;
+    use windlass_syntax::{Source, parse_native};
+
+    use super::*;
+
+    #[test]
+    fn unknown_dynamic_blocks_are_one_placeholder_only_where_they_stand_in_for_an_attribute() {
+        let rule = Block::new(["port", "note"].map(|name| (name, Attribute::optional(Type::String))));
+        let schema = Block::new([("ingress", Attribute::optional_computed(Type::set(rule.ty().clone())))])
+            .with_block("rule", Nested::new(Nesting::Set, rule.clone()));
+        let text = ["ingress", "rule"]
+            .map(|name| format!("dynamic \"{name}\" {{\n for_each = later\n content {{ port = 1 }}\n}}\n"));
+        let mut diagnostics = Diagnostics::new();
+        let body = parse_native(&Source::new("main.tf", text.concat()), &mut diagnostics);
+        let scope = Bindings::new(&NoVariables).with(Str::from("later"), Value::dynamic());
+        let value = BoundBody::new(&body, &schema, &mut diagnostics).evaluate(&schema, &scope).unwrap();
+
+        let placeholder = rule.empty_value().with_fields([("port", Value::unknown(Type::String))]);
+        assert_eq!(value.attr("ingress").items(), [placeholder]);
+        assert!(!value.attr("rule").is_known());
     }
 }
