@@ -143,6 +143,11 @@ pub trait Provider: Send + Sync {
 pub trait Launcher: Send + Sync {
     async fn launch(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>, Problems>;
 
+    /// The source as state should spell it, if state does not have the provider yet.
+    fn spelling(&self, source: &ProviderSource) -> ProviderSource {
+        source.clone()
+    }
+
     /// `None` if there is no provisioner of that name.
     fn provisioner(&self, name: &str) -> Option<Arc<dyn Provisioner>>;
 }

@@ -114,6 +114,12 @@ impl Launcher for Providers {
         }
     }
 
+    /// Terraform cannot read a state that names the provider in another registry than its lock file does.
+    fn spelling(&self, source: &ProviderSource) -> ProviderSource {
+        let lock = self.choices.installed.lock();
+        lock.get(source).map_or_else(|| lock.spell(source), |entry| entry.source.clone())
+    }
+
     fn provisioner(&self, name: &str) -> Option<Arc<dyn Provisioner>> {
         windlass_native::provisioners::find(name)
     }

@@ -108,9 +108,10 @@ impl Planner<'_> {
     }
 
     fn provider_addr(&self, node: &ResourceNode<'_>) -> ProviderConfigAddr {
-        let source =
-            self.spellings.get(&node.provider.addr.source).copied().unwrap_or(&node.provider.addr.source);
-        ProviderConfigAddr { source: source.clone(), ..node.provider.addr.clone() }
+        let source = &node.provider.addr.source;
+        let stored = self.spellings.get(source).copied().cloned();
+        let source = stored.unwrap_or_else(|| self.walk.engine.launcher.spelling(source));
+        ProviderConfigAddr { source, ..node.provider.addr.clone() }
     }
 
     /// Sets or removes the object in the state that apply starts from.

@@ -150,3 +150,22 @@ fn a_provider_under_development_needs_no_init_and_is_warned_of() {
     folder.run("plan").ok().says("1 to add").says("development overrides");
     assert!(!cache.join("plugin-schemas").exists());
 }
+
+#[test]
+fn state_names_a_provider_in_the_registry_of_its_lock_entry() {
+    let folder = initialised(r#"resource "random_uuid" "a" {}"#, &[RANDOM]);
+    let locked = "provider \"registry.terraform.io/hashicorp/random\" {\n  version = \"3.9.0\"\n}\n";
+    folder.write(".terraform.lock.hcl", locked);
+    folder.run("init").ok();
+    folder.run("apply -auto-approve").ok();
+    assert!(folder.read("terraform.tfstate").contains("registry.terraform.io/hashicorp/random"));
+}
+
+#[test]
+fn a_reattached_provider_is_not_installed() {
+    let running =
+        r#"{"hashicorp/absent": {"ProtocolVersion": 6, "Addr": {"Network": "unix", "String": "socket"}}}"#;
+    let folder = Folder::new(r#"resource "absent_thing" "a" {}"#).with_env("TF_REATTACH_PROVIDERS", running);
+    folder.run("init").ok();
+    folder.run("plan").exits(1).says("TF_REATTACH_PROVIDERS names socket");
+}
