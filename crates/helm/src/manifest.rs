@@ -19,7 +19,8 @@ pub struct Manifest {
     /// JSON pointers to the fields that would differ on another render, because they come from random
     /// numbers, the clock or new keys. Filled only by a [preview](crate::Purpose::Preview).
     pub generated: Vec<String>,
-    /// JSON pointers to the fields that depend on [sensitive values](crate::RenderOptions::sensitive).
+    /// JSON pointers to the fields that depend on [sensitive values](crate::RenderOptions::sensitive) or on a
+    /// Secret that was looked up, and outside a preview those that are generated.
     pub sensitive: Vec<String>,
 }
 

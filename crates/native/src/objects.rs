@@ -33,7 +33,6 @@ fn title(side: &Side, metadata: &Value) -> String {
     let mut address = side.object.with_body(Json::Null);
     match (metadata.attr("name"), metadata.attr("generateName").as_str()) {
         (name, _) if !name.is_known() => address.name = "(known after apply)".into(),
-        (name, _) if name.is_sensitive() => address.name = "(sensitive value)".into(),
         (name, Some(prefix)) if name.is_null() => address.name = format!("{prefix}*"),
         _ => {}
     }
@@ -51,7 +50,9 @@ struct View<'a> {
 impl View<'_> {
     fn of(&mut self, json: &Json, within_sensitive: bool, within_unknown: bool) -> Value {
         let is_type = matches!(self.pointer.as_str(), "/apiVersion" | "/kind");
-        let is_sensitive = !is_type && (within_sensitive || self.sensitive.contains(self.pointer.as_str()));
+        // Names are in any listing of the cluster, and a plan without them says nothing.
+        let is_name = is_type || matches!(self.pointer.as_str(), "/metadata/name" | "/metadata/namespace");
+        let is_sensitive = !is_name && (within_sensitive || self.sensitive.contains(self.pointer.as_str()));
         let is_unknown = !is_type && (within_unknown || self.unknown.contains(self.pointer.as_str()));
         let hide = self.hide;
         let mut below = |step: &str, child| {
@@ -72,7 +73,7 @@ impl View<'_> {
             _ if is_unknown => Value::unknown(Type::String).marked(Marks::SENSITIVE),
             Json::String(text) if !is_sensitive && (is_type || hide(text) == *text) => text.as_str().into(),
             Json::Bool(truth) if !is_sensitive => (*truth).into(),
-            Json::Number(number) if !is_sensitive => {
+            Json::Number(number) if !is_sensitive && hide(&number.to_string()) == number.to_string() => {
                 number.to_string().parse::<Number>().map_or(Value::NULL, Value::from)
             }
             secret => {

@@ -178,10 +178,8 @@ impl Context {
                 delta.side().and_then(|side| notes.get(&key(&side.object))).copied().unwrap_or_default();
             match (&mut delta.before, &delta.after) {
                 (before, None) => return removal(before.take(), is_kept),
-                // Another tool's record does not say what its revision derived from secrets.
-                (Some(before), Some(after)) if base.sensitive.is_none() => {
-                    before.sensitive.extend(after.sensitive.clone())
-                }
+                // Another tool's record does not say where its secrets are, and a value may just have become one.
+                (Some(before), Some(after)) => before.sensitive.extend(after.sensitive.clone()),
                 _ => {}
             }
             delta.notes.extend(drift.map(String::from));

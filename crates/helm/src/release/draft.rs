@@ -56,7 +56,7 @@ impl Source {
         let post_render = self.post_renderer.as_ref().map(|program| |manifest: &str| program.run(manifest));
         let options = RenderOptions {
             purpose,
-            sensitive: &self.sensitive,
+            sensitive: Some(&self.sensitive),
             lookup: Some(lookup),
             post_render: post_render.as_ref().map(|run| run as _),
             subchart_notes: self.subchart_notes,

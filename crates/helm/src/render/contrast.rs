@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 use windlass_cluster::diff::push_pointer;
 
@@ -30,32 +31,44 @@ pub(super) fn differing(one: &Rendered, other: Option<&Rendered>) -> Vec<Vec<Str
 
 /// `values` with every letter and digit at `pointers` changed. Their shape stays, so most charts still render.
 pub(super) fn with_decoys(values: &Values, pointers: &[String]) -> Values {
-    fn disguise(value: &mut Json) {
-        let next = |character: char| match character {
-            'z' => 'a',
-            'Z' => 'A',
-            '9' => '0',
-            _ if character.is_ascii_alphanumeric() => char::from(character as u8 + 1),
-            _ if character.is_ascii() => character,
-            _ => 'x',
-        };
-        match value {
-            Json::String(text) if text.contains(char::is_alphanumeric) => {
-                *text = text.chars().map(next).collect()
-            }
-            Json::String(text) if !text.is_empty() => text.push('x'),
-            Json::Number(number) => match number.as_i64() {
-                Some(whole) => *value = (whole ^ 1).into(),
-                None => *value = number.as_f64().map(|float| float * 2.0 + 1.0).into(),
-            },
-            Json::Array(items) => items.iter_mut().for_each(disguise),
-            Json::Object(fields) => fields.values_mut().for_each(disguise),
-            _ => {}
-        }
-    }
     let mut root = Json::Object(values.clone());
     pointers.iter().for_each(|pointer| root.pointer_mut(pointer).into_iter().for_each(disguise));
     if let Json::Object(values) = root { values } else { Values::new() }
+}
+
+/// The same for the data of a Secret, or of a list of them.
+pub(super) fn disguise_secret(secret: &mut Json) {
+    secret.get_mut("items").and_then(Json::as_array_mut).into_iter().flatten().for_each(disguise_secret);
+    for (_, value) in secret.get_mut("data").and_then(Json::as_object_mut).into_iter().flatten() {
+        let bytes = BASE64_STANDARD.decode(value.as_str().unwrap_or_default()).unwrap_or_default();
+        let mut text = String::from_utf8_lossy(&bytes).into();
+        disguise(&mut text);
+        *value = BASE64_STANDARD.encode(text.as_str().unwrap_or_default()).into();
+    }
+}
+
+fn disguise(value: &mut Json) {
+    let next = |character: char| match character {
+        'z' => 'a',
+        'Z' => 'A',
+        '9' => '0',
+        _ if character.is_ascii_alphanumeric() => char::from(character as u8 + 1),
+        _ if character.is_ascii() => character,
+        _ => 'x',
+    };
+    match value {
+        Json::String(text) if text.contains(char::is_alphanumeric) => {
+            *text = text.chars().map(next).collect()
+        }
+        Json::String(text) if !text.is_empty() => text.push('x'),
+        Json::Number(number) => match number.as_i64() {
+            Some(whole) => *value = (whole ^ 1).into(),
+            None => *value = number.as_f64().map(|float| float * 2.0 + 1.0).into(),
+        },
+        Json::Array(items) => items.iter_mut().for_each(disguise),
+        Json::Object(fields) => fields.values_mut().for_each(disguise),
+        _ => {}
+    }
 }
 
 fn documents(rendered: &Rendered) -> impl Iterator<Item = ((&str, &str), &str)> {

@@ -21,6 +21,19 @@ impl<'a> Cluster<'a> {
         Self { lookup, answers: Mutex::default() }
     }
 
+    /// The same answers with other data in each Secret. `None` if no Secret has been found.
+    pub fn with_decoy_secrets(&self) -> Option<Self> {
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut found = answers
+            .iter_mut()
+            .filter(|([_, kind, ..], _)| kind == "Secret")
+            .flat_map(|(_, it)| it)
+            .peekable();
+        found.peek()?;
+        found.for_each(super::contrast::disguise_secret);
+        Some(Self { lookup: self.lookup, answers: Mutex::new(answers) })
+    }
+
     fn get(&self, query: [String; 4]) -> Result<Value> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(lookup) = self.lookup.filter(|_| !answers.contains_key(&query)) {

@@ -51,8 +51,8 @@ pub enum Purpose {
 pub struct RenderOptions<'a> {
     /// The user's values, without the chart's defaults.
     pub values: &'a Values,
-    /// JSON pointers to the secrets in `values`. Each document lists what it derives from them.
-    pub sensitive: &'a [String],
+    /// JSON pointers to the secrets in `values`. If given, each document lists its [secrets](Manifest::sensitive).
+    pub sensitive: Option<&'a [String]>,
     pub release: &'a ReleaseFacts,
     pub capabilities: &'a Capabilities,
     pub purpose: Purpose,
@@ -72,7 +72,7 @@ impl<'a> RenderOptions<'a> {
     pub fn new(values: &'a Values, release: &'a ReleaseFacts, capabilities: &'a Capabilities) -> Self {
         Self {
             values,
-            sensitive: &[],
+            sensitive: None,
             release,
             capabilities,
             purpose: Purpose::Apply,
@@ -138,33 +138,33 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
         return Err(RenderError::KubeVersion { required: required.clone(), actual: actual.clone() });
     }
     let cluster = Cluster::new(options.lookup);
-    let pass = |options: &RenderOptions, generator| {
-        limits::run(|| render_once(chart, options, &cluster, generator))?
+    let pass = |options: &RenderOptions, cluster: &Cluster, generator| {
+        limits::run(|| render_once(chart, options, cluster, generator))?
     };
-    let variation = |values, shifted| {
-        pass(
-            &RenderOptions { values, skip_schema_validation: true, ..*options },
-            Generator::rehearsal(shifted),
-        )
-        .ok()
+    let variation = |values, cluster: &Cluster, shifted| {
+        let options = RenderOptions { values, skip_schema_validation: true, ..*options };
+        pass(&options, cluster, Generator::rehearsal(shifted)).ok()
     };
     let is_preview = options.purpose == Purpose::Preview;
-    let mut rendered =
-        pass(options, if is_preview { Generator::rehearsal(false) } else { Generator::real() })?;
+    let generator = if is_preview { Generator::rehearsal(false) } else { Generator::real() };
+    let mut rendered = pass(options, &cluster, generator)?;
     let generates = !rendered.generators.is_empty();
     if is_preview && generates {
-        let found = contrast::differing(&rendered, variation(options.values, true).as_ref());
+        let found = contrast::differing(&rendered, variation(options.values, &cluster, true).as_ref());
         let manifests = rendered.manifests.iter_mut().map(|one| &mut one.generated);
         let all = manifests.chain(rendered.hooks.iter_mut().map(|one| &mut one.generated));
         all.zip(found).for_each(|(generated, found)| *generated = found);
     }
-    if !options.sensitive.is_empty() {
-        let decoys = contrast::with_decoys(options.values, options.sensitive);
-        // Real random values would differ too, so a rehearsal stands in for the render.
-        let twin = (!is_preview && generates).then(|| variation(options.values, false)).flatten();
-        let twin = twin.filter(|twin| twin.manifests.len() == rendered.manifests.len());
-        let found =
-            contrast::differing(twin.as_ref().unwrap_or(&rendered), variation(&decoys, false).as_ref());
+
+    // Against a real render, a rehearsal also differs in what is generated, which is mostly keys and passwords.
+    let disguised = options.sensitive.and_then(|_| cluster.with_decoy_secrets());
+    let has_secrets =
+        |given: &&[String]| !given.is_empty() || disguised.is_some() || (generates && !is_preview);
+    if let Some(pointers) = options.sensitive.filter(has_secrets) {
+        let decoys = contrast::with_decoys(options.values, pointers);
+        // A chart may refuse an altered certificate that it has looked up.
+        let other = disguised.iter().chain([&cluster]).find_map(|cluster| variation(&decoys, cluster, false));
+        let found = contrast::differing(&rendered, other.as_ref());
         rendered.manifests.iter_mut().zip(found).for_each(|(manifest, found)| manifest.sensitive = found);
     }
     Ok(rendered)

@@ -98,3 +98,21 @@ fn write_only_values_stay_out_of_state_and_change_with_their_revision() {
         assert_eq!(password(), expected);
     }
 }
+
+#[test]
+fn what_a_chart_generates_or_reads_from_a_secret_is_hidden_wherever_it_goes() {
+    let project = Project::new("secret-lookup", V3, "");
+    let kept = r#"
+{{- $found := lookup "v1" "Secret" .Release.Namespace "kept" }}
+{{- $password := dig "data" "password" (printf "planted-%s" (randAlpha 8) | b64enc) $found | b64dec }}
+{apiVersion: v1, kind: Secret, metadata: {name: kept}, stringData: {password: {{ $password }}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: url}, data: {url: "db://me:{{ $password }}@db", public: {{ .Values.greeting }}}}"#;
+    project.write("chart/templates/kept.yaml", kept);
+    clean(project.apply());
+    project.edit("ConfigMap", "url", |it| it["data"] = serde_json::json!({}));
+    clean(project.apply()).says("url");
+    project.configure("values = [\"greeting: again\"]");
+    assert_eq!(project.object_changes(), ["update ConfigMap app", "update ConfigMap url"]);
+    clean(project.run("show -json plan").ok());
+}
