@@ -195,7 +195,7 @@ fn render_once(
     let mut warnings = Vec::new();
     let values = coalesce::with_defaults(&scope, &given, coalesce::Nulls::Remove, &mut warnings)?;
     if !options.skip_schema_validation {
-        schema::validate(&scope, &values)?;
+        schema::validate(&scope, &values, &mut warnings)?;
     }
     let output = engine::run(&scope, values, options, cluster, generator)?;
     let mut rendered = Rendered {

@@ -12,44 +12,62 @@ use super::{RenderError, Scope};
 
 const LOCATION: &str = "file:///values.schema.json";
 
-pub(super) fn validate(scope: &Scope, values: &Map) -> Result<(), RenderError> {
+pub(super) fn validate(scope: &Scope, values: &Map, warnings: &mut Vec<String>) -> Result<(), RenderError> {
     let mut report = String::new();
-    validate_tree(scope, values, &mut report)?;
+    validate_tree(scope, values, &mut report, warnings)?;
     if report.is_empty() { Ok(()) } else { Err(RenderError::Values(report.trim_end().into())) }
 }
 
-fn validate_tree(scope: &Scope, values: &Map, report: &mut String) -> Result<(), RenderError> {
+fn validate_tree(
+    scope: &Scope,
+    values: &Map,
+    report: &mut String,
+    warnings: &mut Vec<String>,
+) -> Result<(), RenderError> {
     let name = &scope.metadata.name;
     if let Some(text) = &scope.chart.schema {
         let mut schemas = Schemas::new();
-        let root = compile(text, &mut schemas)
-            .map_err(|problem| RenderError::Schema { chart: name.clone(), problem })?;
-        let instance = Json::Object(json::from_map(values)?);
-        if let Err(error) = schemas.validate(&instance, root) {
-            let _ = writeln!(report, "{name}:");
-            describe(&error, 0, report);
+        match compile(text, &mut schemas).map_err(|problem| RenderError::Schema { chart: name.clone(), problem })? {
+            Compiled::Root(root) => {
+                let instance = Json::Object(json::from_map(values)?);
+                if let Err(error) = schemas.validate(&instance, root) {
+                    let _ = writeln!(report, "{name}:");
+                    describe(&error, 0, report);
+                }
+            }
+            // A part cannot be left out: under `oneOf` or `not`, that would refuse valid values.
+            Compiled::Needs(url) => warnings.push(format!(
+                "the values of chart {name} are not checked: its schema refers to {url}, which windlass does not load"
+            )),
         }
     }
     for child in &scope.children {
         if let Some(Value::Map(values)) = values.get(&child.metadata.name) {
-            validate_tree(child, &values, report)?;
+            validate_tree(child, &values, report, warnings)?;
         }
     }
     Ok(())
 }
 
-fn compile(text: &[u8], schemas: &mut Schemas) -> Result<boon::SchemaIndex, String> {
+enum Compiled {
+    Root(boon::SchemaIndex),
+    /// The address of another schema.
+    Needs(String),
+}
+
+fn compile(text: &[u8], schemas: &mut Schemas) -> Result<Compiled, String> {
     let schema = serde_json::from_slice(text).map_err(|error| error.to_string())?;
     let mut compiler = Compiler::new();
     // With no loaders, a chart cannot make us read a file or call a host.
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
     compiler.add_resource(LOCATION, schema).map_err(|error| error.to_string())?;
-    compiler.compile(LOCATION, schemas).map_err(|error| match error {
-        CompileError::UnsupportedUrlScheme { url } | CompileError::LoadUrlError { url, .. } => {
-            format!("it refers to {url}, and loading other schemas is not implemented; copy that one in, or skip schema validation")
+    match compiler.compile(LOCATION, schemas) {
+        Ok(root) => Ok(Compiled::Root(root)),
+        Err(CompileError::UnsupportedUrlScheme { url } | CompileError::LoadUrlError { url, .. }) => {
+            Ok(Compiled::Needs(url))
         }
-        other => format!("{other:#}"),
-    })
+        Err(other) => Err(format!("{other:#}")),
+    }
 }
 
 fn describe(error: &ValidationError, depth: usize, report: &mut String) {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use windlass_testkit::{peers, sandbox};
+use windlass_testkit::{FileServer, peers, sandbox};
 
 use crate::harness::{Folder, Ran, WINDLASS};
 
@@ -96,6 +96,15 @@ fn flags_mean_what_they_mean_to_helm() {
     ] {
         run(line).exits(1);
     }
+}
+
+#[test]
+fn a_schema_cannot_make_windlass_call_a_host() {
+    let folder = chart();
+    let server = FileServer::start(&folder.path(""));
+    folder.write("app/values.schema.json", format!(r#"{{"$ref": "{}/schema.json#/a"}}"#, server.url()));
+    folder.run("helm template ./app").ok().says("kind: ConfigMap").says("are not checked");
+    assert!(server.requests().is_empty());
 }
 
 #[test]
