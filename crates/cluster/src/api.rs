@@ -106,6 +106,11 @@ impl Cluster {
         }
     }
 
+    /// Sends a JSON merge patch.
+    pub async fn merge(&self, object: &Object, patch: &Value) -> Result<Object, Error> {
+        self.send_patch(object, "", crate::patch::MERGE, patch, false).await
+    }
+
     /// Merges `status` into an object's status.
     pub async fn set_status(&self, object: &Object, status: Value) -> Result<Object, Error> {
         self.send_patch(object, "/status", crate::patch::MERGE, &json!({ "status": status }), false).await
@@ -146,7 +151,7 @@ impl Cluster {
         Ok((objects, text(&list.metadata["resourceVersion"]).to_owned()))
     }
 
-    async fn send(&self, object: &Object, call: &Call) -> Result<Object, Error> {
+    pub(crate) async fn send(&self, object: &Object, call: &Call) -> Result<Object, Error> {
         let body: Value = self.0.transport.json(call).await?;
         if body["kind"].is_string() { Ok(object.with_body(body)) } else { Err(call.bad_answer()) }
     }

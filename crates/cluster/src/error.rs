@@ -28,6 +28,24 @@ impl Error {
         self.has_reason("AlreadyExists")
     }
 
+    pub fn is_conflict(&self) -> bool {
+        self.has_reason("Conflict")
+    }
+
+    pub fn is_invalid(&self) -> bool {
+        self.has_reason("Invalid")
+    }
+
+    /// Whether the request came too early: for a kind that is not served yet, or a webhook that does not answer yet.
+    pub fn is_premature(&self) -> bool {
+        match self {
+            Self::UnknownKind { .. } | Self::Refused { code: 503, .. } => true,
+            Self::Refused { code: 404, reason, .. } => reason.is_empty(),
+            Self::Refused { code: 500, message, .. } => message.contains("failed calling webhook") || message.contains("conversion webhook"),
+            _ => false,
+        }
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.has_reason("Forbidden")
     }

@@ -9,6 +9,8 @@ mod error;
 mod object;
 mod patch;
 mod schema;
+mod server_side;
+mod shape;
 mod transport;
 mod wait;
 mod watch;
@@ -21,7 +23,9 @@ pub use connect::{ExecPlugin, Settings};
 pub use discovery::ServerVersion;
 pub use error::Error;
 pub use object::{Kind, Object, check_typed};
-pub use wait::{Goal, Pending};
+pub use server_side::Manager;
+pub use shape::Shape;
+pub use wait::{Goal, Pending, Verdict};
 pub use watch::Change;
 
 /// One cluster. Nothing is read or sent before the first request; clones share the connection and all caches.

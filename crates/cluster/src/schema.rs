@@ -9,10 +9,14 @@ use tokio::sync::OnceCell;
 
 use crate::object::api_path;
 use crate::transport::Call;
-use crate::{Cluster, Error, Kind, lock};
+use crate::{Cluster, Error, Kind, Shape, lock};
 
 #[derive(Default)]
-pub(crate) struct Cache(Mutex<HashMap<String, Arc<OnceCell<Arc<Schemas>>>>>);
+pub(crate) struct Cache {
+    pub documents: Mutex<HashMap<String, Arc<OnceCell<Arc<Schemas>>>>>,
+    /// By group version and kind.
+    pub shapes: Mutex<HashMap<(String, String), Arc<Shape>>>,
+}
 
 #[derive(Deserialize)]
 struct Document {
@@ -35,16 +39,21 @@ pub(crate) struct Schemas(HashMap<String, Schema>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Schema {
+pub(crate) struct Schema {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub format: String,
+    #[serde(rename = "x-kubernetes-int-or-string")]
+    pub is_int_or_string: bool,
     #[serde(rename = "$ref")]
     reference: Option<String>,
     #[serde(rename = "allOf")]
     all_of: Vec<Schema>,
-    properties: HashMap<String, Schema>,
+    pub properties: HashMap<String, Schema>,
     #[serde(rename = "additionalProperties")]
     other_properties: Option<Others>,
     #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
-    keeps_unknown_fields: bool,
+    pub keeps_unknown_fields: bool,
     items: Option<Box<Schema>>,
     #[serde(rename = "x-kubernetes-list-map-keys")]
     list_keys: Vec<String>,
@@ -79,7 +88,7 @@ pub(crate) struct Place<'a> {
 
 impl Cluster {
     pub(crate) async fn schemas(&self, api_version: &str) -> Result<Arc<Schemas>, Error> {
-        let cell = lock(&self.0.schemas.0).entry(api_version.to_owned()).or_default().clone();
+        let cell = lock(&self.0.schemas.documents).entry(api_version.to_owned()).or_default().clone();
         let fetch = || async {
             let call = |path| Call::get(format!("read the OpenAPI schema of {api_version}"), path);
             match self
@@ -167,12 +176,12 @@ impl<'a> Place<'a> {
         self.schema?.merge_key.as_deref()
     }
 
-    fn reference(self) -> Option<&'a str> {
+    pub fn reference(self) -> Option<&'a str> {
         let schema = self.schema?;
         schema.all_of.first().unwrap_or(schema).reference.as_deref()?.rsplit('/').next()
     }
 
-    fn definition(self) -> Option<&'a Schema> {
+    pub fn definition(self) -> Option<&'a Schema> {
         self.reference().map_or(self.schema, |name| self.schemas?.0.get(name))
     }
 }

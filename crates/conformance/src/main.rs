@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use windlass_conformance::{Judge, failures, find, generate};
+use windlass_testkit::plugins;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let mirror = tempfile::tempdir().expect("there is a folder for temporary files");
     let cli_config = std::env::var_os("TF_CLI_CONFIG_FILE").map(PathBuf::from);
-    let cli_config = cli_config.unwrap_or_else(|| windlass_testkit::peers::tofu_cli_config().to_owned());
+    let cli_config = cli_config.unwrap_or_else(|| plugins::mirror(mirror.path(), &plugins::SELF_CONTAINED));
     let judge = Judge::new(Path::new(arguments.first().unwrap_or(&"windlass")), &cli_config);
     let seeds = |from: &str, to: &str| {
         Some(

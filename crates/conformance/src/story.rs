@@ -8,7 +8,7 @@ use std::process::Stdio;
 use tempfile::TempDir;
 use windlass_testkit::peers;
 
-use crate::facts::{Facts, fields, items, text};
+use crate::facts::{Facts, Fields, fields, items, text};
 
 const PLAN: &str = "saved.plan";
 const CHANGE: [&str; 8] = [
@@ -53,6 +53,15 @@ fn copy(from: &Path, to: &Path) -> io::Result<Vec<PathBuf>> {
         }
     }
     Ok(copied)
+}
+
+/// A stored resource's address, as dependencies name it.
+fn block_address(resource: &Fields<'_>) -> String {
+    let module = text(resource.get("module"));
+    let module: String = module.split('[').map(|part| part.rsplit(']').next().unwrap_or_default()).collect();
+    let mode = text(resource.get("mode")).replace("managed", "");
+    let parts = [module, mode, text(resource.get("type")), text(resource.get("name"))];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
 }
 
 impl Engine {
@@ -155,7 +164,9 @@ impl Engine {
         for (output, stored) in fields(&text(state.get("outputs"))) {
             facts.note_json(&format!("{name} output.{output}"), stored);
         }
-        for resource in items(state.get("resources")).into_iter().map(|it| fields(it.get())) {
+        let resources: Vec<_> = items(state.get("resources")).into_iter().map(|it| fields(it.get())).collect();
+        let stored: Vec<_> = resources.iter().map(block_address).collect();
+        for resource in resources {
             let block = ["module", "mode", "type", "name"].map(|part| text(resource.get(part))).join(" ");
             for object in items(resource.get("instances")).into_iter().map(|it| fields(it.get())) {
                 let deposed = if object.contains_key("deposed") { " (deposed)" } else { "" };
@@ -164,8 +175,11 @@ impl Engine {
                 facts.note_fields(
                     &name,
                     &object,
-                    &["status", "schema_version", "attributes", "dependencies", "create_before_destroy"],
+                    &["status", "schema_version", "attributes", "create_before_destroy"],
                 );
+                // OpenTofu may also list blocks that are gone, which orders nothing.
+                let dependencies = items(object.get("dependencies")).into_iter().map(|it| text(Some(&it)));
+                facts.note(format!("{name} dependencies"), dependencies.filter(|it| stored.contains(it)).collect::<Vec<_>>());
                 let mut sensitive: Vec<_> = items(object.get("sensitive_attributes"))
                     .iter()
                     .map(|it| it.get().replace([' ', '\n'], ""))

@@ -1,6 +1,9 @@
 //! The providers that run inside the process.
 
+mod connection;
+mod fields;
 mod helm;
+mod kubernetes;
 mod mixed;
 mod objects;
 pub mod provisioners;

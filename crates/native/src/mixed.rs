@@ -11,7 +11,14 @@ use windlass_provider::{
 use windlass_value::addr::{Mode, ProviderSource};
 use windlass_value::{Str, Value};
 
+/// Makes, of a plugin's empty settings, those that it gets while the real ones are unknown.
+pub type Seal = fn(&Value) -> Value;
+
+/// Tells apply that an object was planned while the settings were unknown.
+const UNSEEN: &str = "unseen";
+
 pub struct Mixed {
+    seal: Seal,
     native: Arc<dyn Provider>,
     source: ProviderSource,
     plugins: Arc<dyn Launcher>,
@@ -21,9 +28,14 @@ pub struct Mixed {
 }
 
 impl Mixed {
-    pub fn new(native: Arc<dyn Provider>, source: ProviderSource, plugins: Arc<dyn Launcher>) -> Self {
+    pub fn new(
+        native: Arc<dyn Provider>,
+        source: ProviderSource,
+        plugins: Arc<dyn Launcher>,
+        seal: Seal,
+    ) -> Self {
         let (plugin, plugin_configured) = (OnceCell::new(), OnceCell::new());
-        Self { native, source, plugins, plugin, settings: OnceLock::new(), plugin_configured }
+        Self { seal, native, source, plugins, plugin, settings: OnceLock::new(), plugin_configured }
     }
 
     /// The provider of a type, configured if this one is.
@@ -34,17 +46,64 @@ impl Mixed {
         let plugin = self.plugin.get_or_init(|| self.plugins.launch(&self.source)).await;
         let plugin = &**plugin.as_ref().map_err(Clone::clone)?;
         if let Some((call, config)) = self.settings.get() {
-            self.plugin_configured.get_or_init(|| configure(plugin, call, config)).await.clone()?;
+            self.plugin_configured
+                .get_or_init(|| self.configure_plugin(plugin, call, config))
+                .await
+                .clone()?;
         }
         Ok(plugin)
     }
+
+    async fn configure_plugin(
+        &self,
+        plugin: &dyn Provider,
+        call: &Call,
+        config: &Value,
+    ) -> Result<(), Problems> {
+        let empty = plugin.provider_schema().await?.block.empty_value();
+        // One native schema stands for several releases, so this release may have fewer settings.
+        let config = if self.can_read() { fitted(config, &empty)? } else { (self.seal)(&empty) };
+        plugin.validate_provider(call, &config).await?;
+        plugin.configure(call, &config).await
+    }
+
+    async fn is_native(&self, type_name: &str) -> Result<bool, Problems> {
+        Ok(self.native.schema(Mode::Managed, type_name).await?.is_some())
+    }
 }
 
-async fn configure(plugin: &dyn Provider, call: &Call, config: &Value) -> Result<(), Problems> {
-    // One native schema stands for several releases, so this release may have fewer settings.
-    let config = fitted(config, &plugin.provider_schema().await?.block.empty_value())?;
-    plugin.validate_provider(call, &config).await?;
-    plugin.configure(call, &config).await
+/// An object that the plugin could not look for may be on a cluster that is about to be replaced. It is
+/// planned as an update with everything computed unknown, and at apply is left, changed or made anew.
+async fn plan_unseen(
+    plugin: &dyn Provider,
+    call: &Call,
+    request: PlanRequest<'_>,
+) -> Result<Planned, Problems> {
+    let nothing = Object::from(Value::null(request.prior.value.ty().clone()));
+    let anew =
+        plugin.plan(call, PlanRequest { prior: &nothing, proposed: request.config, ..request }).await?;
+    let in_place = plugin.plan(call, request).await?;
+    let pinned = match request.pinned {
+        None => UNSEEN.to_owned(),
+        Some(_) => {
+            serde_json::to_string(&in_place.object).map_err(|error| Problem::new("Invalid plan", error))?
+        }
+    };
+    Ok(Planned { object: anew.object, legacy_type_system: true, pinned: Some(pinned), ..in_place })
+}
+
+async fn apply_unseen(
+    plugin: &dyn Provider,
+    call: &Call,
+    request: ApplyRequest<'_>,
+    in_place: Object,
+) -> Result<Object, ApplyFailure> {
+    let found = plugin.read(call, request.type_name, request.prior).await?;
+    match () {
+        () if found.value.is_null() => plugin.apply(call, ApplyRequest { prior: &found, ..request }).await,
+        () if in_place.value.same_as(&request.prior.value) => Ok(found),
+        () => plugin.apply(call, ApplyRequest { planned: &in_place, ..request }).await,
+    }
 }
 
 fn fitted(config: &Value, empty: &Value) -> Result<Value, Problem> {
@@ -96,6 +155,10 @@ impl Provider for Mixed {
         self.native.configure(call, config).await
     }
 
+    fn can_read(&self) -> bool {
+        self.native.can_read()
+    }
+
     async fn upgrade(
         &self,
         call: &Call,
@@ -116,6 +179,9 @@ impl Provider for Mixed {
     }
 
     async fn read(&self, call: &Call, type_name: &str, prior: &Object) -> Result<Object, Problems> {
+        if !self.can_read() {
+            return Ok(prior.clone());
+        }
         self.owner(Mode::Managed, type_name).await?.read(call, type_name, prior).await
     }
 
@@ -128,11 +194,22 @@ impl Provider for Mixed {
     }
 
     async fn plan(&self, call: &Call, request: PlanRequest<'_>) -> Result<Planned, Problems> {
-        self.owner(Mode::Managed, request.type_name).await?.plan(call, request).await
+        let owner = self.owner(Mode::Managed, request.type_name).await?;
+        let is_unseen = !self.can_read() || request.pinned == Some(UNSEEN);
+        let is_update = !request.prior.value.is_null() && !request.proposed.is_null();
+        if is_unseen && is_update && !self.is_native(request.type_name).await? {
+            return plan_unseen(owner, call, request).await;
+        }
+        owner.plan(call, request).await
     }
 
     async fn apply(&self, call: &Call, request: ApplyRequest<'_>) -> Result<Object, ApplyFailure> {
-        self.owner(Mode::Managed, request.type_name).await?.apply(call, request).await
+        let owner = self.owner(Mode::Managed, request.type_name).await?;
+        let is_native = self.is_native(request.type_name).await?;
+        match request.pinned.filter(|_| !is_native).and_then(|pinned| serde_json::from_str(pinned).ok()) {
+            Some(in_place) => apply_unseen(owner, call, request, in_place).await,
+            None => owner.apply(call, request).await,
+        }
     }
 
     async fn import(&self, call: &Call, type_name: &str, key: &ImportKey) -> Result<Object, Problems> {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use semver::Version;
 use windlass_cluster::Clusters;
 use windlass_provider::{Launcher, Provider};
+use windlass_value::Value;
 use windlass_value::addr::{Mode, ProviderSource};
 
-use crate::mixed::Mixed;
+use crate::kubernetes::{Kubernetes, sealed_settings};
+use crate::mixed::{Mixed, Seal};
 use crate::{Helm, Utils};
 
 /// Lists providers, such as `hashicorp/helm`, that must run as their real plugins. `all` names every one.
@@ -20,8 +22,8 @@ struct Family {
     /// A major version, minor versions, and the last patch release of each of those.
     releases: &'static [(u64, RangeInclusive<u64>, u64)],
     make: fn(&Clusters, &Version) -> Arc<dyn Provider>,
-    /// Whether the real provider has types that the native one lacks.
-    is_partial: bool,
+    /// Set if the real provider has types that the native one lacks.
+    sealed: Option<Seal>,
 }
 
 const FAMILIES: &[Family] = &[
@@ -36,7 +38,22 @@ const FAMILIES: &[Family] = &[
             (3, 0..=1, 2),
         ],
         make: |clusters, version| Arc::new(Helm::new(clusters.clone(), version)),
-        is_partial: false,
+        sealed: None,
+    },
+    Family {
+        source: "hashicorp/kubernetes",
+        releases: &[
+            (2, 22..=38, 0),
+            (2, 25..=25, 2),
+            (2, 28..=28, 1),
+            (2, 35..=35, 1),
+            (2, 37..=37, 1),
+            (3, 0..=0, 1),
+            (3, 1..=1, 0),
+            (3, 2..=2, 1),
+        ],
+        make: |clusters, version| Arc::new(Kubernetes::new(clusters.clone(), version)),
+        sealed: Some(sealed_settings),
     },
     Family {
         source: "cloudposse/utils",
@@ -52,7 +69,7 @@ const FAMILIES: &[Family] = &[
             (2, 1..=5, 0),
         ],
         make: |_, _| Arc::new(Utils),
-        is_partial: true,
+        sealed: Some(Value::clone),
     },
 ];
 
@@ -97,7 +114,7 @@ impl Router {
     ) -> bool {
         let Some(family) = Family::find(source, version) else { return true };
         let native = (family.make)(&Clusters::default(), version);
-        family.is_partial && matches!(native.schema(mode, type_name).await, Ok(None))
+        family.sealed.is_some() && matches!(native.schema(mode, type_name).await, Ok(None))
     }
 
     /// `None` if that version is not native. `plugins` serves the types that are not.
@@ -109,10 +126,9 @@ impl Router {
     ) -> Option<Arc<dyn Provider>> {
         let family = Family::find(source, version)?;
         let native = (family.make)(&self.clusters, version);
-        Some(if family.is_partial {
-            Arc::new(Mixed::new(native, source.clone(), plugins.clone()))
-        } else {
-            native
+        Some(match family.sealed {
+            Some(seal) => Arc::new(Mixed::new(native, source.clone(), plugins.clone(), seal)),
+            None => native,
         })
     }
 }

@@ -57,6 +57,11 @@ pub trait Provider: Send + Sync {
         Ok(())
     }
 
+    /// False while unknown settings keep the provider from reading, so that its data sources wait for apply.
+    fn can_read(&self) -> bool {
+        true
+    }
+
     /// Reads a stored object under the current schema. The engine has refused newer versions.
     async fn upgrade(
         &self,

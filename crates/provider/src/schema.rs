@@ -21,8 +21,21 @@ pub struct Block {
     /// Parts of a value to hide wherever it is shown, without making them sensitive.
     #[serde(default)]
     pub masked: Vec<Path>,
+    #[serde(default)]
+    pub masked_if: Option<MaskIf>,
+    /// Two attributes, of which the second repeats the first. What is sensitive in the first is hidden in it.
+    #[serde(default)]
+    pub mirrored: Option<(Str, Str)>,
     #[serde(skip)]
     ty: OnceLock<Type>,
+}
+
+/// Parts to hide only in values that have a certain text at a certain place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MaskIf {
+    pub at: Path,
+    pub equals: Str,
+    pub paths: Vec<Path>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -248,10 +261,22 @@ impl Block {
         self.map_attributes(object, |it| it.sensitive, &|value| value.clone().marked(Marks::SENSITIVE))
     }
 
+    /// The parts to hide because of what `object` holds, marks included.
+    pub fn masked_by_content(&self, object: &Value) -> Vec<Path> {
+        let applies = |mask: &&MaskIf| mask.at.get(object).and_then(Value::as_shared_str) == Some(&mask.equals);
+        let conditional = self.masked_if.iter().filter(applies).flat_map(|mask| mask.paths.iter().cloned());
+        let mirrored = self.mirrored.iter().flat_map(|(first, second)| {
+            let sensitive = object.attr(first).marked_paths(Marks::SENSITIVE).into_iter();
+            sensitive.map(|path| Path([Step::Attr(second.clone())].into_iter().chain(path.0).collect()))
+        });
+        conditional.chain(mirrored).collect()
+    }
+
     /// `object` as it is shown: what is masked is marked too, unless it is null.
     pub fn mark_masked(&self, object: &Value) -> Value {
-        let present = self.masked.iter().filter(|path| path.get(object).is_some_and(|part| !part.is_null()));
-        object.with_path_marks(&present.map(|path| (path.clone(), Marks::SENSITIVE)).collect::<Vec<_>>())
+        let masked = self.masked.iter().cloned().chain(self.masked_by_content(object));
+        let present = masked.filter(|path| path.get(object).is_some_and(|part| !part.is_null()));
+        object.with_path_marks(&present.map(|path| (path, Marks::SENSITIVE)).collect::<Vec<_>>())
     }
 
     /// `object` with its write-only attributes null, as plans and state hold it.

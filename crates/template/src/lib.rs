@@ -22,6 +22,7 @@ mod syntax;
 mod unicode;
 mod value;
 
+pub use clock::duration::parse_duration;
 pub use error::{Error, Location, Result};
 pub use exec::Executor;
 pub use format::display;

@@ -32,8 +32,10 @@ macro_rules! plugins {
 }
 
 plugins! {
+    CLOUDINIT = "cloudinit" "2.4.0", 11_015_929, "631da0c7f587421f212e5295f2bccb88c16e374168b876a2c1a01222ee0f7547";
     EXTERNAL = "external" "2.4.0", 11_196_853, "9462537ae2639209408e26208898ec5deaff9fcf4188d3748d72c9de808d81d9";
     HELM_3 = "helm" "3.1.2", 34_612_360, "281e3fe187549cb775ac5f739e835f836f8d95a785de1a55eb3e6a0ee69a9a0f";
+    KUBERNETES_2 = "kubernetes" "2.36.0", 29_808_546, "9c9fcfc4cfd86c86b92489d92229dcd20c270efdfb1f3926cdae1e0227e08b13";
     KUBERNETES_3 = "kubernetes" "3.1.0", 32_694_215, "5e1b98053e45a7c97ac5dbde1236309f6c07d01ecdae23a714491f76f4269b93";
     LOCAL = "local" "2.9.0", 11_282_426, "d06723ca6a61c5fc4259156af0c9788b5c5ca09bce9a343d9700f35114826c92";
     NULL = "null" "3.3.0", 11_119_134, "c48b9f9fba825db1e1f1a1c298840a6adf3b136a80284004e72e976d4005813f";
@@ -41,6 +43,9 @@ plugins! {
     TIME = "time" "0.14.0", 11_215_086, "a324f26fc3e628c80bf9e976365e27c54da5690a858747f7d74847387d482a39";
     TLS = "tls" "4.3.0", 12_016_204, "e6cc20d5f59e3862ed8cdbb2f7d3dcd5e87ac66dd4150bb5b7d839a6bfb9502b";
 }
+
+/// Those that reach no service.
+pub const SELF_CONTAINED: [Plugin; 7] = [CLOUDINIT, EXTERNAL, LOCAL, NULL, RANDOM, TIME, TLS];
 
 impl Plugin {
     /// Where the plugin is within a host's folder in a mirror.

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod readiness;
+mod until;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,6 +13,8 @@ use futures::stream::{self, StreamExt, TryStreamExt};
 
 use self::readiness::{State, companions, state};
 use crate::{Change, Cluster, Error, Object, lock};
+
+pub use self::until::Verdict;
 
 /// Each watch holds a connection. All objects must get there, so waiting for them in turns loses nothing.
 const MAX_WATCHED_AT_ONCE: usize = 32;

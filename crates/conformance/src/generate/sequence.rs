@@ -124,7 +124,8 @@ impl Block {
                 10 | 11 => self.links = Self::links(at, random),
                 12 => self.creates_first = !self.creates_first,
                 13 => self.generation += 1,
-                14 => self.is_sensitive = !self.is_sensitive,
+                // An ignored secret stays sensitive in windlass, and not in OpenTofu.
+                14 if !self.ignores_input => self.is_sensitive = !self.is_sensitive,
                 15 => self.fails = random.bool(),
                 _ => {}
             }

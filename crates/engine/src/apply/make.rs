@@ -41,8 +41,10 @@ impl Applier<'_> {
     async fn read(&self, job: Job<'_>, errand: &mut Errand<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
         let config = known_configuration(errand, &scope).await?;
         let read = self.walk.softened(job.node, errand.read(&config).await)?;
-        let stored = read.as_ref().map(|live| errand.store(live, &Stored::default())).transpose()?;
-        self.settle(job, |instance| instance.current = stored)?;
+        // A check's data source that fails is still recorded, with only its arguments.
+        let unread = || errand.live(job.node.schema.block.without_write_only(&config.unmarked_deep()).into(), &config.path_marks());
+        let stored = errand.store(&read.clone().unwrap_or_else(unread), &Stored::default())?;
+        self.settle(job, |instance| instance.current = Some(stored))?;
         Ok(read.map_or_else(|| Value::unknown(job.node.schema.block.ty().clone()), |live| live.value))
     }
 

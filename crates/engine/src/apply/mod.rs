@@ -14,7 +14,7 @@ use windlass_config::{Config, Given, Inputs, Origin};
 use windlass_state::{Instance, Intent, Ledger, Output, Recorder, State, StateError, Verb};
 use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{InstanceAddr, Mode, ModuleInstance, ResourceAddr};
-use windlass_value::{Str, Value};
+use windlass_value::{Marks, Str, Value};
 
 use crate::graph::{Graph, NodeId, ResourceNode};
 use crate::order::{Order, Part, Task};
@@ -244,6 +244,11 @@ impl Applier<'_> {
                 Some(value) if change.after.is_wholly_known() => change.after.clone().marked(value.marks()),
                 Some(value) => value.unknowns_as_null(),
                 None if change.action == Action::Delete && (is_complete || !is_destroy) => Value::NULL,
+                // What the plan knew stands, even if something that the output waits for has failed.
+                None if change.after.is_wholly_known() && !is_destroy => {
+                    let is_sensitive = graph.config.root().outputs.get(&change.name).is_some_and(|it| it.sensitive);
+                    change.after.clone().marked(if is_sensitive { Marks::SENSITIVE } else { Marks::empty() })
+                }
                 None => continue,
             };
             let foreign = state.outputs.remove(&change.name).map(|output| output.foreign).unwrap_or_default();

@@ -18,6 +18,8 @@ pub struct Selection<'a> {
     changeable: Vec<bool>,
     /// What would be changeable if this were not a destroy.
     for_making: Vec<bool>,
+    /// Nodes that inherit `create_before_destroy`, if not all that do in the whole graph.
+    creating_first: Option<Vec<bool>>,
 }
 
 impl<'a> Selection<'a> {
@@ -28,13 +30,13 @@ impl<'a> Selection<'a> {
                 options,
                 visited: vec![true; count],
                 changeable: vec![true; count],
-                for_making: vec![true; count],
+                for_making: vec![true; count], creating_first: None,
             };
         }
         // A resource must be made after what it depends on, and destroyed after what depends on it.
-        let for_making = chosen(graph, options, &graph.dag);
+        let for_making = chosen(graph, options, &with_orphans(graph));
         let changeable = match options.mode {
-            PlanMode::Destroy => chosen(graph, options, &stored_dependants(graph, state)),
+            PlanMode::Destroy => chosen(graph, options, &stored_dependants(graph, state, &for_making)),
             _ => for_making.clone(),
         };
         let resources = graph.resources().map(|(id, _)| id).filter(|id| changeable[*id]);
@@ -53,7 +55,11 @@ impl<'a> Selection<'a> {
         let reconsidered = graph.resources().map(|(id, _)| id).filter(|id| for_making[*id]);
         let visited =
             graph.dag.closure(resources.chain(reconsidered).chain(outputs).chain(variables), |_| true);
-        Self { options, visited, changeable, for_making }
+        let declares = |(id, it): &(NodeId, &ResourceNode<'_>)| {
+            for_making[*id] && it.block.is_some_and(|block| block.lifecycle.create_before_destroy)
+        };
+        let creating_first = Some(graph.dag.closure(graph.resources().filter(declares).map(|(id, _)| id), |_| true));
+        Self { options, visited, changeable, for_making, creating_first }
     }
 
     /// Leaves out these nodes and all that waits for them.
@@ -80,6 +86,11 @@ impl<'a> Selection<'a> {
     pub fn names(&self, addr: &InstanceAddr) -> bool {
         let PlanOptions { targets, mode, .. } = self.options;
         *mode == PlanMode::Destroy || targets.is_empty() || targets.iter().any(|target| target.contains(addr))
+    }
+
+    /// A block that is left out does not pass `create_before_destroy` on.
+    pub fn creates_first(&self, id: NodeId, node: &ResourceNode<'_>) -> bool {
+        node.create_before_destroy && self.creating_first.as_ref().is_none_or(|it| it[id])
     }
 
     fn admits(&self, addr: &InstanceAddr) -> bool {
@@ -112,8 +123,22 @@ fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<
     excluded.iter().map(|excluded| !excluded).collect()
 }
 
-/// A graph in which each resource waits for those that state says depend on it.
-fn stored_dependants(graph: &Graph<'_>, state: &State) -> Dag {
+/// The graph, with each module as a whole also waiting for what only the state still has in it.
+fn with_orphans(graph: &Graph<'_>) -> Dag {
+    let mut dag = graph.dag.clone();
+    for (id, orphan) in graph.resources().filter(|(_, it)| it.block.is_none()) {
+        let homes = orphan.addr.module.0.iter().scan(Config::ROOT, |module, name| {
+            *module = *graph.config.modules[*module].children.get(name)?;
+            graph.names[*module].bounds
+        });
+        homes.for_each(|(_, close)| dag.wait(close, id));
+    }
+    dag
+}
+
+/// A graph in which each resource waits for those that depend on it according to state, as refreshing
+/// the resources in `for_making` leaves it.
+fn stored_dependants(graph: &Graph<'_>, state: &State, for_making: &[bool]) -> Dag {
     let mut dag = Dag::with_nodes(graph.nodes.len());
     let by_name = graph.resources_by_name();
     for (addr, resource) in state.resources().iter().filter(|(addr, _)| addr.resource.mode == Mode::Managed) {
@@ -123,7 +148,7 @@ fn stored_dependants(graph: &Graph<'_>, state: &State) -> Dag {
             .values()
             .flat_map(|it| it.objects())
             .flat_map(|(_, it)| it.dependencies.iter());
-        let declared = graph.resource(id).into_iter().flat_map(|node| node.dependencies.iter());
+        let declared = graph.resource(id).filter(|_| for_making[id]).into_iter().flat_map(|node| node.dependencies.iter());
         for dependency in stored.chain(declared).filter_map(|name| by_name.get(&**name).copied()).flatten() {
             dag.wait(*dependency, id);
         }

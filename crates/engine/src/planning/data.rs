@@ -16,7 +16,9 @@ impl Planner<'_> {
         let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
         let config = errand.configuration(&scope).await?;
         let reason = match () {
-            () if !config.is_wholly_known() => Some(Reason::ReadBecauseConfigUnknown),
+            () if !config.is_wholly_known() || !errand.provider.can_read() => {
+                Some(Reason::ReadBecauseConfigUnknown)
+            }
             () if self.has_pending_dependency(job) => Some(Reason::ReadBecauseDependencyPending),
             () => None,
         };

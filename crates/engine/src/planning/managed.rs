@@ -82,7 +82,7 @@ impl Planner<'_> {
     /// Brings what state says of ordering up to date. Until the object is as configured, it may
     /// still depend on what it used to.
     fn with_lifecycle(&self, job: &Job<'_>, stored: Arc<Stored>, is_as_configured: bool) -> Arc<Stored> {
-        let (wanted, create_before_destroy) = (&job.node.dependencies, job.node.create_before_destroy);
+        let (wanted, create_before_destroy) = (&job.node.dependencies, self.selection.creates_first(job.id, job.node));
         let is_current =
             (&stored.dependencies, stored.create_before_destroy) == (wanted, create_before_destroy);
         if is_current || !job.is_declared || !self.selection.reconsiders(job.id, &job.addr) {
@@ -148,7 +148,7 @@ impl Planner<'_> {
                 forced.unwrap_or(Reason::ReplaceBecauseCannotUpdate)
             };
             (
-                if job.node.create_before_destroy {
+                if self.selection.creates_first(job.id, job.node) {
                     Action::CreateThenDelete
                 } else {
                     Action::DeleteThenCreate

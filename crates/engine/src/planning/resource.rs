@@ -135,6 +135,7 @@ impl Planner<'_> {
         action: Action,
         (before, after): (&Value, &Value),
     ) -> Change {
+        let schema = &job.node.schema.block;
         let shows_moves = self.options.mode != PlanMode::Destroy || self.options.skip_refresh;
         Change {
             addr: job.addr.clone(),
@@ -149,13 +150,14 @@ impl Planner<'_> {
             after: after.clone(),
             replace_paths: Vec::new(),
             object_changes: Vec::new(),
-            masked: job.node.schema.block.masked.clone(),
+            masked: [&schema.masked[..], &schema.masked_by_content(before), &schema.masked_by_content(after)]
+                .concat(),
             pinned: None,
             private: Vec::new(),
         }
     }
 
-    pub(super) fn decide(&self, job: &Job<'_>, change: Change) -> Outcome {
+    pub(super) fn decide(&self, job: &Job<'_>, mut change: Change) -> Outcome {
         let guard = job.node.block.filter(|block| block.lifecycle.prevent_destroy && job.deposed.is_none());
         if let Some(block) = guard.filter(|_| change.action.deletes()) {
             let detail = format!(
@@ -164,6 +166,9 @@ impl Planner<'_> {
             );
             return Err(Diagnostic::error("Instance cannot be destroyed", detail).at(&block.span).into());
         }
+        change.masked.extend(
+            [&change.before, &change.after].map(|it| job.node.schema.block.masked_by_content(it)).concat(),
+        );
         let found = &mut *self.found.borrow_mut();
         if change.action != Action::NoOp {
             found.changed_in.entry(job.id).or_default().insert(job.addr.module().clone());

@@ -6,10 +6,10 @@ use windlass_helm::release::Release;
 use windlass_helm::values::{self, Syntax};
 use windlass_value::{Value, json};
 
-use super::fields::{nested, text};
 use super::inputs::Inputs;
 use super::schema::Edition;
 use super::secrets::HIDDEN;
+use crate::fields::{nested, text};
 
 /// The release's values as Go writes JSON, with a placeholder for each that is or was set as sensitive.
 pub fn cloaked_values(edition: Edition, prior: &Value, arguments: &Value, release: &Release) -> String {

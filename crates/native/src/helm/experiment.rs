@@ -9,7 +9,7 @@ use windlass_helm::release::{Context, Error, Release};
 use windlass_value::{Type, Value};
 
 use super::cloak::written_as_go;
-use super::fields::{text, with_present};
+use crate::fields::{text, with_present};
 
 /// `object` with both attributes as `release` has them.
 pub async fn with_manifest(object: &Value, context: &Context, release: &Release) -> Result<Value, Error> {

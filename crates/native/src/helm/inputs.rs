@@ -7,9 +7,9 @@ use windlass_helm::values::{self, Syntax};
 use windlass_provider::{Problem, Problems};
 use windlass_value::{Kind, Path, Step, Value};
 
-use super::fields::{text, texts};
 use super::schema::Edition;
 use super::v2;
+use crate::fields::{text, texts};
 
 /// From lowest to highest precedence.
 pub struct Inputs(Vec<Input>);

@@ -7,7 +7,6 @@ mod apply;
 mod charts;
 mod cloak;
 mod experiment;
-mod fields;
 mod forecast;
 mod inputs;
 mod pin;
@@ -35,12 +34,12 @@ use windlass_provider::{
 use windlass_value::addr::Mode;
 use windlass_value::{Str, Value};
 
-use self::fields::{text, with_present};
 use self::plan::Task;
 use self::schema::{Edition, Schemas};
 use self::secrets::{Secrets, sensitive_texts};
 use self::session::{Session, unreadable};
 use self::state::address;
+use crate::fields::{text, with_present};
 
 const RELEASE: &str = "helm_release";
 const TEMPLATE: &str = "helm_template";

@@ -11,7 +11,6 @@ use windlass_template::semver::Version;
 use windlass_value::{Path, Value};
 
 use super::charts::{Located, is_same_version, or_version};
-use super::fields::text;
 use super::pin::{Pin, outdated};
 use super::schema::Schemas;
 use super::secrets::Secrets;
@@ -19,6 +18,7 @@ use super::session::{Session, unreadable};
 use super::spec::Spec;
 use super::state::{address, stored_version};
 use super::{v2, v3};
+use crate::fields::text;
 use crate::objects::object_change;
 
 /// One call to plan or apply a release.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use windlass_provider::{Attribute, Block, Nested, Nesting, Schema};
 use windlass_value::{Path, Step, Type, Value};
 
-use super::fields::variable;
+use crate::fields::variable;
 
 /// The switches of a release that have a default in both families.
 const SWITCHES: [(&str, bool); 19] = [

@@ -9,11 +9,11 @@ use windlass_helm::repository::{Access, Reference, default_keyring};
 use windlass_provider::Problems;
 use windlass_value::Value;
 
-use super::fields::{flag, nested, number, text, texts};
 use super::inputs::Inputs;
 use super::schema::Edition;
 use super::secrets::Secrets;
 use super::state::address;
+use crate::fields::{flag, nested, number, text, texts};
 
 /// A release with this in its `description` is not checked for drift. The real provider takes it as any text.
 const IGNORE_DRIFT: &str = "windlass:ignore-drift";

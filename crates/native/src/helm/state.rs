@@ -7,10 +7,10 @@ use windlass_value::{Path, Type, Value, json};
 
 use super::charts::is_same_version;
 use super::cloak::cloaked_values;
-use super::fields::{nested, number, text, with_defaults, with_present};
 use super::plan::Task;
 use super::schema::Schemas;
 use super::v3;
+use crate::fields::{nested, number, text, with_defaults, with_present};
 
 /// The legacy SDK keeps the schema version in the private bytes, and fails on bytes that are not its own.
 const LEGACY_PRIVATE: &[u8] = br#"{"schema_version":"1"}"#;

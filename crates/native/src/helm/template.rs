@@ -9,11 +9,11 @@ use windlass_provider::{Problem, Problems};
 use windlass_template::semver::Version;
 use windlass_value::{Path, Type, Value};
 
-use super::fields::{flag, nested, text, texts, with_defaults, with_present};
 use super::inputs::Inputs;
 use super::plan::Task;
 use super::spec::{VALUE_ARGUMENTS, chart_reference};
 use super::state::address;
+use crate::fields::{flag, nested, text, texts, with_defaults, with_present};
 
 /// What the real provider assumes without `kube_version`.
 const KUBE_VERSION: &str = "1.20.0";

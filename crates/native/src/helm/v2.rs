@@ -2,7 +2,7 @@
 
 use windlass_value::{Kind, Value};
 
-use super::fields::{flag, text, variable, with_defaults};
+use crate::fields::{flag, text, variable, with_defaults};
 use super::schema::Edition;
 
 /// The provider sets these. `version` is planned from the chart that the configured one selects.

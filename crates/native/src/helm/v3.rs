@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 use windlass_value::Value;
 
-use super::fields::{flag, text, with_defaults, with_present};
 use super::schema::Edition;
+use crate::fields::{flag, text, with_defaults, with_present};
 
 /// The provider sets these. `version` is planned from the chart that the configured one selects.
 const COMPUTED: [&str; 6] = ["id", "manifest", "metadata", "resources", "status", "version"];

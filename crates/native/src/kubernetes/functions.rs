@@ -14,7 +14,8 @@ pub fn signature(name: &str) -> Option<FunctionSignature> {
         "manifest_encode" => (Type::Dynamic, Type::String),
         _ => return None,
     };
-    let parameter = FunctionParameter { name: "manifest".into(), ty, allow_null: false, allow_unknown: false };
+    let parameter =
+        FunctionParameter { name: "manifest".into(), ty, allow_null: false, allow_unknown: false };
     Some(FunctionSignature { parameters: vec![parameter], variadic: None, result })
 }
 
@@ -34,8 +35,10 @@ pub fn call(name: &str, argument: &Value) -> Result<Value, Problem> {
         return encode(argument).map(Value::from);
     }
     let documents = yaml::documents(argument.as_str().unwrap_or_default()).map_err(invalid)?;
-    let filled = documents.iter().filter(|it| !it.is_null() && it.as_object().is_none_or(|fields| !fields.is_empty()));
-    let manifests: Vec<_> = filled.map(|it| Ok(shaping::value(checked(it)?, &Shape::Any))).collect::<Result<_, Problem>>()?;
+    let filled =
+        documents.iter().filter(|it| !it.is_null() && it.as_object().is_none_or(|fields| !fields.is_empty()));
+    let manifests: Vec<_> =
+        filled.map(|it| Ok(shaping::value(checked(it)?, &Shape::Any))).collect::<Result<_, Problem>>()?;
     match (name, &manifests[..]) {
         ("manifest_decode_multi", _) => Ok(Value::tuple(manifests)),
         (_, [only]) => Ok(only.clone()),
@@ -46,7 +49,9 @@ pub fn call(name: &str, argument: &Value) -> Result<Value, Problem> {
 
 fn encode(argument: &Value) -> Result<String, Problem> {
     match serde_json::from_str(&json::encode(argument).map_err(invalid)?).map_err(invalid)? {
-        Json::Array(manifests) => manifests.iter().map(|it| Ok(format!("---\n{}", yaml::to_string(checked(it)?)))).collect(),
+        Json::Array(manifests) => {
+            manifests.iter().map(|it| Ok(format!("---\n{}", yaml::to_string(checked(it)?)))).collect()
+        }
         manifest => Ok(yaml::to_string(checked(&manifest)?)),
     }
 }

@@ -12,17 +12,23 @@ use crate::fields::{nested, number, text};
 pub fn schemas() -> [(Mode, &'static str, Schema); 2] {
     let block = |result: &'static str, more: Vec<(&'static str, Attribute)>, secrets: Vec<Path>| {
         let required = ["api_version", "kind"].map(|name| (name, Attribute::required(Type::String)));
-        let mut block = Block::new(required.into_iter().chain(more).chain([(result, Attribute::optional_computed(Type::Dynamic))]));
+        let mut block = Block::new(
+            required.into_iter().chain(more).chain([(result, Attribute::optional_computed(Type::Dynamic))]),
+        );
         block.masked_if = Some(MaskIf { at: Path::attr("kind"), equals: "Secret".into(), paths: secrets });
         block
     };
-    let address = Block::new([("name", Attribute::required(Type::String)), ("namespace", Attribute::optional(Type::String))]);
+    let address = Block::new([
+        ("name", Attribute::required(Type::String)),
+        ("namespace", Attribute::optional(Type::String)),
+    ]);
     let one = block("object", Vec::new(), super::manifest::secret_parts("object").collect())
         .with_block("metadata", Nested { min_items: 1, ..one_block(address) });
     let selectors = optional_texts(["field_selector", "label_selector", "namespace"]).into_iter();
     let selectors = selectors.chain([("limit", Attribute::optional(Type::Number))]).collect();
     let many = block("objects", selectors, vec![Path(vec![Step::Attr("objects".into())])]);
-    [("kubernetes_resource", one), ("kubernetes_resources", many)].map(|(name, block)| (Mode::Data, name, Schema { version: 1, block }))
+    [("kubernetes_resource", one), ("kubernetes_resources", many)]
+        .map(|(name, block)| (Mode::Data, name, Schema { version: 1, block }))
 }
 
 fn namespace(holder: &Value) -> &str {
@@ -35,12 +41,14 @@ pub async fn read(session: &Session, config: &Value) -> Result<Value, Problem> {
     let shape = cluster.shape(&kind).await.map_err(&failed)?;
     let value = |mut found: Object| {
         // The items of a list do not say what they are.
-        (found.body["apiVersion"], found.body["kind"]) = (kind.api_version.as_str().into(), kind.name.as_str().into());
+        (found.body["apiVersion"], found.body["kind"]) =
+            (kind.api_version.as_str().into(), kind.name.as_str().into());
         shaping::value(&found.body, shape.as_deref().unwrap_or(&Shape::Any))
     };
     if config.get("object").is_some() {
         let address = nested(config, "metadata");
-        let found = cluster.get(&Object::named(kind.clone(), namespace(address), text(address, "name"))).await;
+        let found =
+            cluster.get(&Object::named(kind.clone(), namespace(address), text(address, "name"))).await;
         return Ok(config.with_fields([("object", found.map_err(&failed)?.map_or(Value::NULL, value))]));
     }
     let selector = Selector {
@@ -48,7 +56,8 @@ pub async fn read(session: &Session, config: &Value) -> Result<Value, Problem> {
         labels: text(config, "label_selector").into(),
         fields: text(config, "field_selector").into(),
     };
-    let limit = usize::try_from(number(config, "limit")).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    let limit =
+        usize::try_from(number(config, "limit")).ok().filter(|limit| *limit > 0).unwrap_or(usize::MAX);
     let found = cluster.list(&kind, &selector).await.map_err(&failed)?;
     Ok(config.with_fields([("objects", Value::tuple(found.into_iter().take(limit).map(value)))]))
 }

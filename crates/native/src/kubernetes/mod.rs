@@ -15,8 +15,8 @@ use async_trait::async_trait;
 use semver::Version;
 use windlass_cluster::Clusters;
 use windlass_provider::{
-    ApplyFailure, ApplyRequest, Attribute, Block, Call, FunctionSignature, ImportKey, Nested, Nesting, Object,
-    PlanRequest, Planned, Problem, Problems, Provider, Schema,
+    ApplyFailure, ApplyRequest, Attribute, Block, Call, FunctionSignature, ImportKey, Nested, Nesting,
+    Object, PlanRequest, Planned, Problem, Problems, Provider, Schema,
 };
 use windlass_value::addr::Mode;
 use windlass_value::{Str, Type, Value};
@@ -37,17 +37,23 @@ impl Kubernetes {
     /// The provider with the schemas of `version`. Providers that share `clusters` share connections.
     pub fn new(clusters: Clusters, version: &Version) -> Self {
         let untyped = [(Mode::Managed, MANIFEST, manifest::schema())].into_iter().chain(lookup::schemas());
-        let all = untyped.map(|(mode, name, schema)| (mode, name.to_owned(), schema)).chain(typed::schemas(version));
+        let all = untyped
+            .map(|(mode, name, schema)| (mode, name.to_owned(), schema))
+            .chain(typed::schemas(version));
         let schemas = all.map(|(mode, name, schema)| ((mode, name.into()), Arc::new(schema))).collect();
         Self { clusters, schemas, session: OnceLock::new() }
     }
 
     fn session(&self) -> Result<&Session, Problem> {
-        self.session.get().ok_or_else(|| Problem::new("Provider not configured", "The kubernetes provider has no settings yet."))
+        self.session.get().ok_or_else(|| {
+            Problem::new("Provider not configured", "The kubernetes provider has no settings yet.")
+        })
     }
 
     fn empty(&self, type_name: &str) -> Value {
-        self.schemas.get(&(Mode::Managed, type_name.into())).map_or(Value::NULL, |schema| schema.block.empty_value())
+        self.schemas
+            .get(&(Mode::Managed, type_name.into()))
+            .map_or(Value::NULL, |schema| schema.block.empty_value())
     }
 }
 
@@ -72,7 +78,9 @@ impl Provider for Kubernetes {
 
     async fn identity_schema(&self, type_name: &str) -> Result<Option<Arc<Schema>>, Problems> {
         let required = ["api_version", "kind", "name"].map(|name| (name, Attribute::required(Type::String)));
-        let namespace = optional_texts(["namespace"]).into_iter().filter(|_| Core::of(type_name) != Some(Core::Namespace));
+        let namespace = optional_texts(["namespace"])
+            .into_iter()
+            .filter(|_| Core::of(type_name) != Some(Core::Namespace));
         Ok(Some(Arc::new(Schema { version: 1, block: Block::new(required.into_iter().chain(namespace)) })))
     }
 

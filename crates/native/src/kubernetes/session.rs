@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use regex::RegexSet;
 use tokio::sync::OnceCell;
 use windlass_cluster::{Cluster, Clusters, Error, Object};
 use windlass_provider::{Attribute, Block, Call, Nested, Nesting, Problem, Problems, Schema};
+use windlass_template::parse_duration;
 use windlass_value::{Path, Type, Value};
 
 use super::optional_texts;
@@ -20,8 +22,19 @@ const IGNORE_LISTS: [&str; 2] = ["ignore_annotations", "ignore_labels"];
 
 pub fn schema() -> Schema {
     let texts = optional_texts([
-        "client_certificate", "client_key", "cluster_ca_certificate", "config_context", "config_context_auth_info",
-        "config_context_cluster", "config_path", "host", "password", "proxy_url", "tls_server_name", "token", "username",
+        "client_certificate",
+        "client_key",
+        "cluster_ca_certificate",
+        "config_context",
+        "config_context_auth_info",
+        "config_context_cluster",
+        "config_path",
+        "host",
+        "password",
+        "proxy_url",
+        "tls_server_name",
+        "token",
+        "username",
     ]);
     let list = || Attribute::optional(Type::list(Type::String));
     let lists = ["config_paths"].into_iter().chain(IGNORE_LISTS).map(|name| (name, list()));
@@ -31,10 +44,14 @@ pub fn schema() -> Schema {
         ("args", list()),
         ("env", Attribute::optional(Type::map(Type::String))),
     ]);
-    let experiments = Block::new([("manifest_resource", Attribute { deprecated: true, ..Attribute::optional(Type::Bool) })]);
-    let block = Block::new(texts.into_iter().chain(lists).chain([("insecure", Attribute::optional(Type::Bool))]))
-        .with_block("exec", Nested::new(Nesting::List, exec))
-        .with_block("experiments", Nested::new(Nesting::List, experiments));
+    let experiments = Block::new([(
+        "manifest_resource",
+        Attribute { deprecated: true, ..Attribute::optional(Type::Bool) },
+    )]);
+    let block =
+        Block::new(texts.into_iter().chain(lists).chain([("insecure", Attribute::optional(Type::Bool))]))
+            .with_block("exec", Nested::new(Nesting::List, exec))
+            .with_block("experiments", Nested::new(Nesting::List, experiments));
     Schema { version: 0, block }
 }
 
@@ -46,14 +63,16 @@ pub fn sealed_settings(empty: &Value) -> Value {
 
 pub fn validate(config: &Value) -> Result<(), Problems> {
     if !text(config, "config_path").is_empty() && !config.attr("config_paths").items().is_empty() {
-        let conflict = Problem::new("Conflicting arguments", "Set either `config_path` or `config_paths`, not both.");
+        let conflict =
+            Problem::new("Conflicting arguments", "Set either `config_path` or `config_paths`, not both.");
         return Err(conflict.at(Path::attr("config_paths")).into());
     }
     IGNORE_LISTS.into_iter().try_for_each(|name| Ok(patterns(config, name).map(drop)?))
 }
 
 fn patterns(config: &Value, name: &str) -> Result<RegexSet, Problem> {
-    RegexSet::new(texts(config.attr(name))).map_err(|error| Problem::new("Invalid regular expression", error).at(Path::attr(name)))
+    RegexSet::new(texts(config.attr(name)))
+        .map_err(|error| Problem::new("Invalid regular expression", error).at(Path::attr(name)))
 }
 
 pub struct Session {
@@ -76,7 +95,9 @@ impl Session {
     pub fn new(config: &Value, clusters: &Clusters) -> Result<Self, Problems> {
         validate(config)?;
         Ok(Self {
-            cluster: config.is_wholly_known().then(|| clusters.get(cluster_settings(Paths::FirstGiven, config))),
+            cluster: config
+                .is_wholly_known()
+                .then(|| clusters.get(cluster_settings(Paths::FirstGiven, config))),
             ignored_annotations: patterns(config, "ignore_annotations")?,
             ignored_labels: patterns(config, "ignore_labels")?,
             answers: OnceCell::new(),
@@ -96,7 +117,9 @@ impl Session {
     /// For work that can do without the cluster. It is asked once.
     pub async fn answering_cluster(&self) -> Option<&Cluster> {
         let cluster = self.cluster.as_ref()?;
-        let ask = async || tokio::time::timeout(PATIENCE, cluster.version()).await.is_ok_and(|answer| answer.is_ok());
+        let ask = async || {
+            tokio::time::timeout(PATIENCE, cluster.version()).await.is_ok_and(|answer| answer.is_ok())
+        };
         self.answers.get_or_init(ask).await.then_some(cluster)
     }
 
@@ -134,7 +157,11 @@ pub struct Patience<'a> {
 impl<'a> Patience<'a> {
     /// `timeouts` is the block of that name.
     pub fn new(call: &'a Call, timeouts: &Value, operation: &str, default: Duration) -> Self {
-        Self { call, began: Instant::now(), timeout: duration(text(timeouts, operation)).unwrap_or(default) }
+        Self {
+            call,
+            began: Instant::now(),
+            timeout: parse_duration(text(timeouts, operation)).unwrap_or(default),
+        }
     }
 
     /// Never zero, which some waits take as no limit.
@@ -148,13 +175,23 @@ impl<'a> Patience<'a> {
     }
 
     /// Runs a wait, which an interrupt ends.
-    pub async fn watch<T>(&self, verb: &'static str, wait: impl Future<Output = Result<T, Error>>) -> Result<T, Problem> {
+    pub async fn watch<T>(
+        &self,
+        verb: &'static str,
+        wait: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Problem> {
         let interrupted = || Problem::new("Interrupted", "The wait for the Kubernetes object was stopped.");
         let whole = |error| match error {
             Error::TimedOut { details, .. } => Error::TimedOut { timeout: self.timeout, details },
             other => other,
         };
-        self.call.cancel.run_until_cancelled(wait).await.ok_or_else(interrupted)?.map_err(whole).map_err(could_not(verb))
+        self.call
+            .cancel
+            .run_until_cancelled(wait)
+            .await
+            .ok_or_else(interrupted)?
+            .map_err(whole)
+            .map_err(could_not(verb))
     }
 
     /// Repeats a request for as long as the cluster lacks what will come by itself: a kind, or a webhook.
@@ -174,23 +211,20 @@ impl<'a> Patience<'a> {
                 return Err(could_not(verb)(Error::TimedOut { timeout: self.timeout, details }));
             }
             self.report(&match &error {
-                Error::UnknownKind { api_version, kind } => format!("waiting for the kind {kind} in {api_version}"),
+                Error::UnknownKind { api_version, kind } => {
+                    format!("waiting for the kind {kind} in {api_version}")
+                }
                 other => format!("trying again: {other}"),
             });
             let pause = (self.began.elapsed() / 8).clamp(Duration::from_millis(50), Duration::from_secs(2));
-            self.watch(verb, async { Ok(tokio::time::sleep(pause.min(self.left())).await) }).await?;
+            self.watch(verb, tokio::time::sleep(pause.min(self.left())).map(Ok)).await?;
         }
     }
 }
 
-/// A length of time as Go writes it, such as `1h30m`.
-fn duration(text: &str) -> Option<Duration> {
-    windlass_template::parse_duration(text)
-}
-
 pub fn validate_timeouts(timeouts: &Value) -> impl Iterator<Item = Problem> {
     let given = timeouts.fields().iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
-    given.filter(|(_, text)| duration(text).is_none()).map(|(name, text)| {
+    given.filter(|(_, text)| parse_duration(text).is_none()).map(|(name, text)| {
         let detail = format!("`{name}` is {text:?}. Write a duration such as \"90s\" or \"10m\".");
         Problem::new("Invalid timeout", detail).at(Path::attr("timeouts"))
     })

@@ -16,7 +16,9 @@ pub fn ty(shape: &Shape) -> Type {
             item => Type::list(item),
         },
         Shape::Map(entry) => Type::map(ty(entry)),
-        Shape::Fields { known, .. } => Type::object(known.iter().map(|(name, field)| (name.as_str(), ty(field)))),
+        Shape::Fields { known, .. } => {
+            Type::object(known.iter().map(|(name, field)| (name.as_str(), ty(field))))
+        }
     }
 }
 
@@ -31,7 +33,11 @@ pub fn sequence(shape: &Shape, items: Vec<Value>) -> Value {
 pub fn entries(shape: &Shape, entries: Vec<(&str, Value)>) -> Value {
     let Shape::Map(entry) = shape else { return Value::object(entries) };
     let entry = entries.first().map_or_else(|| ty(entry), |(_, first)| first.ty().clone());
-    if entries.iter().all(|(_, it)| *it.ty() == entry) { Value::map(entry, entries) } else { Value::object(entries) }
+    if entries.iter().all(|(_, it)| *it.ty() == entry) {
+        Value::map(entry, entries)
+    } else {
+        Value::object(entries)
+    }
 }
 
 /// The names that a value of this shape has: those of the shape, and those that are given.
@@ -52,7 +58,9 @@ pub fn value(json: &Json, shape: &Shape) -> Value {
         (Json::Number(number), Shape::NumberOrText | Shape::Quantity) => number.to_string().into(),
         (Json::Number(number), _) => number.to_string().parse::<Number>().map_or(Value::NULL, Value::from),
         (Json::String(text), _) => text.as_str().into(),
-        (Json::Array(items), _) => sequence(shape, items.iter().map(|item| value(item, shape.item())).collect()),
+        (Json::Array(items), _) => {
+            sequence(shape, items.iter().map(|item| value(item, shape.item())).collect())
+        }
         (Json::Object(fields), _) => {
             let field = |name| (name, value(&json[name], shape.field(name).unwrap_or(&Shape::Any)));
             entries(shape, names(shape, fields.keys().map(String::as_str)).into_iter().map(field).collect())
@@ -88,18 +96,29 @@ pub fn json(given: &Value, shape: &Shape, strangers: Strangers) -> Result<Json, 
     if given.as_fields().is_some() && matches!(shape, Shape::Any | Shape::Map(_) | Shape::Fields { .. }) {
         let field = |(step, field): (Step, _)| {
             let name = step.name().map(|name| name.to_string()).unwrap_or_default();
-            let inner = shape.field(&name).or((strangers == Strangers::Sent).then_some(&Shape::Any)).ok_or_else(|| {
-                let hint = did_you_mean(&name, names(shape, std::iter::empty()));
-                PathError::new(format!("the kind has no such field.{hint}")).within(step.clone())
-            })?;
+            let inner = shape
+                .field(&name)
+                .or((strangers == Strangers::Sent).then_some(&Shape::Any))
+                .ok_or_else(|| {
+                    let hint = did_you_mean(&name, names(shape, std::iter::empty()));
+                    PathError::new(format!("the kind has no such field.{hint}")).within(step.clone())
+                })?;
             Ok((name, part(step, field, inner)?))
         };
         return given.steps().filter(is_there).map(field).collect();
     }
     Ok(match scalar(given, shape)?.kind() {
         Kind::Bool(truth) => (*truth).into(),
-        Kind::Number(number) => number.to_string().parse().map(Json::Number).map_err(|_| PathError::new("the number is too large"))?,
-        Kind::String(text) => text.parse::<i64>().ok().filter(|_| *shape == Shape::NumberOrText).map_or_else(|| Json::from(&**text), Json::from),
+        Kind::Number(number) => number
+            .to_string()
+            .parse()
+            .map(Json::Number)
+            .map_err(|_| PathError::new("the number is too large"))?,
+        Kind::String(text) => text
+            .parse::<i64>()
+            .ok()
+            .filter(|_| *shape == Shape::NumberOrText)
+            .map_or_else(|| Json::from(&**text), Json::from),
         _ => Json::Null,
     })
 }

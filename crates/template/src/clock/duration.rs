@@ -12,6 +12,11 @@ pub(crate) const HOUR: u64 = 60 * MINUTE;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Duration(pub i64);
 
+/// Reads a length of time as Go writes it, such as `1h30m`. A negative one is refused.
+pub fn parse_duration(text: &str) -> Option<std::time::Duration> {
+    Some(std::time::Duration::from_nanos(Duration::parse(text)?.0.try_into().ok()?))
+}
+
 impl Duration {
     /// Reads a form such as `-1.5h30m`.
     pub fn parse(text: &str) -> Option<Self> {

@@ -4,25 +4,23 @@ use std::ops::Range;
 use std::path::Path;
 
 use windlass_conformance::{Judge, Verdict, failures, find, generate};
-use windlass_testkit::peers;
+use windlass_testkit::{peers, plugins};
 
 use crate::harness::WINDLASS;
-
-fn judge() -> Judge {
-    Judge::new(Path::new(WINDLASS), peers::tofu_cli_config())
-}
 
 #[test]
 fn written_cases_agree() {
     let cases = find(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/engine"));
     assert!(cases.len() >= 46, "only {} cases were found", cases.len());
-    let (judge, named) = (judge(), cases.into_iter().map(|case| (case.display().to_string(), case)));
+    let mirror = tempfile::tempdir().unwrap();
+    let judge = Judge::new(Path::new(WINDLASS), &plugins::mirror(mirror.path(), &plugins::SELF_CONTAINED));
+    let named = cases.into_iter().map(|case| (case.display().to_string(), case));
     let failed = failures(named.collect(), |case| judge.compare(&case));
     assert!(failed.is_empty(), "{}", failed.join("\n"));
 }
 
 fn assert_seeds_agree(seeds: Range<u64>, generated: fn(&Judge, u64) -> Verdict) {
-    let judge = judge();
+    let judge = Judge::new(Path::new(WINDLASS), peers::tofu_cli_config());
     let failed =
         failures(seeds.map(|seed| (format!("seed {seed}"), seed)).collect(), |seed| generated(&judge, seed));
     assert!(failed.is_empty(), "{}", failed.join("\n"));

@@ -14,5 +14,6 @@ mod helm_sources;
 mod helm_support;
 mod import;
 mod init;
+mod kubernetes;
 mod lifecycle;
 mod plugins;

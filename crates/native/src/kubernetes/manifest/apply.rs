@@ -18,16 +18,27 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 /// A schema is published a moment after its kind is served, or never.
 const SCHEMA_PAUSES_MS: [u64; 6] = [20, 80, 200, 500, 1000, 2000];
 
-pub async fn apply(session: &Session, call: &Call, request: ApplyRequest<'_>) -> Result<Object, ApplyFailure> {
+pub async fn apply(
+    session: &Session,
+    call: &Call,
+    request: ApplyRequest<'_>,
+) -> Result<Object, ApplyFailure> {
     let (cluster, prior, planned) = (session.cluster()?, &request.prior.value, &request.planned.value);
     if planned.is_null() {
         let patience = Patience::new(call, nested(prior, "timeouts"), "delete", TIMEOUT);
-        if let Some(object) = Address::of(prior.attr("object")).find(cluster).await.map_err(could_not("delete"))? {
+        if let Some(object) =
+            Address::of(prior.attr("object")).find(cluster).await.map_err(could_not("delete"))?
+        {
             delete(cluster, &object, &patience).await?;
         }
         return Ok(Value::NULL.into());
     }
-    let patience = Patience::new(call, nested(planned, "timeouts"), if prior.is_null() { "create" } else { "update" }, TIMEOUT);
+    let patience = Patience::new(
+        call,
+        nested(planned, "timeouts"),
+        if prior.is_null() { "create" } else { "update" },
+        TIMEOUT,
+    );
     let (manifest, manager) = (planned.attr("manifest"), manager(planned));
     let address = Address::of(manifest);
     let kind = patience.insist("apply", || cluster.kind(address.api_version, address.kind)).await?;
@@ -35,7 +46,11 @@ pub async fn apply(session: &Session, call: &Call, request: ApplyRequest<'_>) ->
     let wanted = &to_object(manifest, kind, shape.as_deref().unwrap_or(&Shape::Any), Strangers::Sent)?;
 
     let is_unseen = matches!(Pin::read(request.pinned), Some(Pin::Unseen));
-    let existing = if prior.is_null() || is_unseen { patience.insist("apply", || cluster.get(wanted)).await? } else { None };
+    let existing = if prior.is_null() || is_unseen {
+        patience.insist("apply", || cluster.get(wanted)).await?
+    } else {
+        None
+    };
     let is_ours = existing.as_ref().is_some_and(|it| it.fields_of(manager.name).is_some());
     if prior.is_null() {
         if existing.is_some() && !(is_ours && call.interrupted.is_some()) {
@@ -52,7 +67,9 @@ pub async fn apply(session: &Session, call: &Call, request: ApplyRequest<'_>) ->
     if wanted.kind.name == "CustomResourceDefinition" {
         let spec = &live.body["spec"];
         for version in spec["versions"].as_array().into_iter().flatten() {
-            cluster.forget_schemas(&[&spec["group"], &version["name"]].map(|it| it.as_str().unwrap_or_default()).join("/"));
+            cluster.forget_schemas(
+                &[&spec["group"], &version["name"]].map(|it| it.as_str().unwrap_or_default()).join("/"),
+            );
         }
     }
     let stored = |live| {
@@ -62,7 +79,9 @@ pub async fn apply(session: &Session, call: &Call, request: ApplyRequest<'_>) ->
     match wait::until_ready(cluster, &live, planned, &patience).await {
         Ok(ready) => Ok(stored(&ready)),
         // A failed update keeps the old manifest in state, so that the next apply waits again.
-        Err(problem) => Err(ApplyFailure { problems: problem.into(), left: prior.is_null().then(|| stored(&live)) }),
+        Err(problem) => {
+            Err(ApplyFailure { problems: problem.into(), left: prior.is_null().then(|| stored(&live)) })
+        }
     }
 }
 

@@ -10,7 +10,9 @@ use windlass_value::{Path, Step, Value};
 use super::super::session::Sighting;
 
 pub fn at<'a>(json: &'a Json, path: &Path) -> &'a Json {
-    path.0.iter().fold(json, |json, step| step.position().map_or_else(|index| &json[index], |name| &json[name]))
+    path.0
+        .iter()
+        .fold(json, |json, step| step.position().map_or_else(|index| &json[index], |name| &json[name]))
 }
 
 /// Collects the deepest places at which `live` lacks what `wanted` has.
@@ -22,10 +24,16 @@ fn differences(wanted: &Json, live: &Json, path: &mut Path, found: &mut Vec<Path
     };
     match (wanted, live) {
         (Json::Object(fields), Json::Object(_)) => {
-            fields.iter().for_each(|(name, field)| below(Step::Attr(name.as_str().into()), field, &live[name]));
+            fields
+                .iter()
+                .for_each(|(name, field)| below(Step::Attr(name.as_str().into()), field, &live[name]));
         }
         (Json::Array(wanted), Json::Array(live)) if wanted.len() == live.len() => {
-            wanted.iter().zip(live).enumerate().for_each(|(at, (wanted, live))| below(Step::Index(at), wanted, live));
+            wanted
+                .iter()
+                .zip(live)
+                .enumerate()
+                .for_each(|(at, (wanted, live))| below(Step::Index(at), wanted, live));
         }
         _ if wanted == live => {}
         _ => found.push(path.clone()),

@@ -27,30 +27,51 @@ impl<'a> Sides<'a> {
         let (wanted, applied) = (part(self.wanted), part(self.applied));
         // An item that has changed may be another one altogether, with other defaults.
         let is_same_place = step.name().is_some() || wanted.same_as(applied);
-        Self { wanted, applied, found: self.found.and_then(|found| step.get(found)).filter(|_| is_same_place) }
+        Self {
+            wanted,
+            applied,
+            found: self.found.and_then(|found| step.get(found)).filter(|_| is_same_place),
+        }
     }
 }
 
 impl Forecast<'_> {
     pub fn of(&self, sides: Sides<'_>, shape: &Shape, path: &Path) -> Value {
         let Sides { wanted, applied, found } = sides;
-        let unknown = || Value::unknown(if shaping::ty(shape).has_dynamic() { windlass_value::Type::Dynamic } else { shaping::ty(shape) });
-        let is_drifted = self.drifted.iter().any(|drifted| drifted.starts_with(path) || path.starts_with(drifted));
-        if let Some(found) = found.filter(|_| !is_drifted && wanted.is_wholly_known() && wanted.same_as(applied)) {
+        let unknown = || {
+            Value::unknown(if shaping::ty(shape).has_dynamic() {
+                windlass_value::Type::Dynamic
+            } else {
+                shaping::ty(shape)
+            })
+        };
+        let is_drifted =
+            self.drifted.iter().any(|drifted| drifted.starts_with(path) || path.starts_with(drifted));
+        if let Some(found) =
+            found.filter(|_| !is_drifted && wanted.is_wholly_known() && wanted.same_as(applied))
+        {
             return found.clone();
         }
-        if wanted.is_null() || !wanted.is_known() || *shape == Shape::Quantity || self.computed.iter().any(|it| path.starts_with(it)) {
+        if wanted.is_null()
+            || !wanted.is_known()
+            || *shape == Shape::Quantity
+            || self.computed.iter().any(|it| path.starts_with(it))
+        {
             return unknown();
         }
         let part = |step: Step, shape| self.of(sides.at(&step), shape, &path.join(step));
         if let Some(items) = wanted.as_items() {
-            return shaping::sequence(shape, (0..items.len()).map(|at| part(Step::Index(at), shape.item())).collect());
+            return shaping::sequence(
+                shape,
+                (0..items.len()).map(|at| part(Step::Index(at), shape.item())).collect(),
+            );
         }
         if wanted.as_fields().is_none() {
             return shaping::scalar(wanted, shape).unwrap_or_else(|_| unknown());
         }
         let given = wanted.fields().iter().filter(|(_, field)| !field.is_null()).map(|(name, _)| &**name);
-        let field = |name| (name, part(Step::Attr(<&str>::into(name)), shape.field(name).unwrap_or(&Shape::Any)));
+        let field =
+            |name| (name, part(Step::Attr(<&str>::into(name)), shape.field(name).unwrap_or(&Shape::Any)));
         shaping::entries(shape, shaping::names(shape, given).into_iter().map(field).collect())
     }
 }

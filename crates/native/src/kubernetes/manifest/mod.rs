@@ -24,18 +24,29 @@ use crate::fields::{flag, nested, text};
 const DEFAULT_MANAGER: &str = "Terraform";
 /// `{IsImported: true}` in MessagePack. Without it the real provider would replace an imported object.
 const IMPORTED: &[u8] = b"\x81\xaaIsImported\xc3";
-const SERVER_FIELDS: [&str; 6] = ["uid", "creationTimestamp", "resourceVersion", "generation", "selfLink", "managedFields"];
+const SERVER_FIELDS: [&str; 6] =
+    ["uid", "creationTimestamp", "resourceVersion", "generation", "selfLink", "managedFields"];
 
 pub fn schema() -> Schema {
     let fields = || Type::map(Type::String);
-    let manager = Block::new([("name", Attribute::optional(Type::String)), ("force_conflicts", Attribute::optional(Type::Bool))]);
-    let wait = Block::new([("fields", Attribute::optional(fields())), ("rollout", Attribute::optional(Type::Bool))])
-        .with_block("condition", Nested::new(Nesting::List, Block::new(optional_texts(["type", "status"]))));
+    let manager = Block::new([
+        ("name", Attribute::optional(Type::String)),
+        ("force_conflicts", Attribute::optional(Type::Bool)),
+    ]);
+    let wait =
+        Block::new([("fields", Attribute::optional(fields())), ("rollout", Attribute::optional(Type::Bool))])
+            .with_block(
+                "condition",
+                Nested::new(Nesting::List, Block::new(optional_texts(["type", "status"]))),
+            );
     let mut block = Block::new([
         ("manifest", Attribute::required(Type::Dynamic)),
         ("object", Attribute::optional_computed(Type::Dynamic)),
         ("computed_fields", Attribute::optional(Type::list(Type::String))),
-        ("wait_for", Attribute { deprecated: true, ..Attribute::optional(Type::object([("fields", fields())])) }),
+        (
+            "wait_for",
+            Attribute { deprecated: true, ..Attribute::optional(Type::object([("fields", fields())])) },
+        ),
     ])
     .with_block("field_manager", one_block(manager))
     .with_block("timeouts", one_block(Block::new(optional_texts(["create", "update", "delete"]))))
@@ -62,9 +73,14 @@ fn field_path(text: &str) -> Result<Path, String> {
     let traversal = parse_traversal(&Source::new("path", text)).map_err(|_| invalid())?;
     let step = |step: &windlass_syntax::Step| match &step.kind {
         StepKind::Attr(name) => Some(Step::Attr(name.clone())),
-        StepKind::Index(key) => key.as_shared_str().cloned().map(Step::Key).or_else(|| key.as_number()?.to_usize().map(Step::Index)),
+        StepKind::Index(key) => key
+            .as_shared_str()
+            .cloned()
+            .map(Step::Key)
+            .or_else(|| key.as_number()?.to_usize().map(Step::Index)),
     };
-    let steps = [Some(Step::Attr(traversal.root.clone()))].into_iter().chain(traversal.steps.iter().map(step));
+    let steps =
+        [Some(Step::Attr(traversal.root.clone()))].into_iter().chain(traversal.steps.iter().map(step));
     steps.collect::<Option<_>>().map(Path).ok_or_else(invalid)
 }
 
@@ -78,16 +94,23 @@ fn computed_fields(config: &Value) -> Vec<Path> {
 
 fn manager(config: &Value) -> Manager<'_> {
     let block = nested(config, "field_manager");
-    Manager { name: block.attr("name").as_str().unwrap_or(DEFAULT_MANAGER), forces: flag(block, "force_conflicts") }
+    Manager {
+        name: block.attr("name").as_str().unwrap_or(DEFAULT_MANAGER),
+        forces: flag(block, "force_conflicts"),
+    }
 }
 
 pub fn validate(config: &Value) -> Result<(), Problems> {
     let manifest = config.attr("manifest");
     let invalid = |detail: String| Problem::new("Invalid manifest", detail).at(Path::attr("manifest"));
-    let mut problems: Vec<_> = validate_timeouts(nested(config, "timeouts")).chain(wait::problems(config)).collect();
+    let mut problems: Vec<_> =
+        validate_timeouts(nested(config, "timeouts")).chain(wait::problems(config)).collect();
     if manifest.is_known() {
-        let missing = ["apiVersion", "kind", "metadata"].into_iter().filter(|name| manifest.attr(name).is_null());
-        problems.extend(missing.map(|name| invalid(format!("The manifest must be an object with the field {name:?}."))));
+        let missing =
+            ["apiVersion", "kind", "metadata"].into_iter().filter(|name| manifest.attr(name).is_null());
+        problems.extend(
+            missing.map(|name| invalid(format!("The manifest must be an object with the field {name:?}."))),
+        );
     }
     if manifest.attr("metadata").as_fields().is_some() && manifest.attr("metadata").attr("name").is_null() {
         problems.push(invalid("Server-side apply needs metadata.name.".into()));
@@ -96,7 +119,9 @@ pub fn validate(config: &Value) -> Result<(), Problems> {
         problems.push(invalid("The cluster writes an object's status. Remove that field.".into()));
     }
     let paths = config.attr("computed_fields").items().iter().filter_map(|it| field_path(it.as_str()?).err());
-    problems.extend(paths.map(|reason| Problem::new("Invalid computed field", format!("{reason}.")).at(Path::attr("computed_fields"))));
+    problems.extend(paths.map(|reason| {
+        Problem::new("Invalid computed field", format!("{reason}.")).at(Path::attr("computed_fields"))
+    }));
     Problems(problems).into_result()
 }
 
@@ -123,7 +148,9 @@ impl<'a> Address<'a> {
     /// `None` if the cluster serves the kind in no version, which proves that the object is gone.
     async fn find(self, cluster: &Cluster) -> Result<Option<Object>, Error> {
         let kind = match cluster.kind(self.api_version, self.kind).await {
-            Err(Error::UnknownKind { .. }) => cluster.kind_in_any_version(self.api_version, self.kind).await?,
+            Err(Error::UnknownKind { .. }) => {
+                cluster.kind_in_any_version(self.api_version, self.kind).await?
+            }
             served => Some(served?),
         };
         Ok(kind.map(|kind| Object::named(kind, self.namespace, self.name)))
@@ -148,7 +175,8 @@ pub async fn read(session: &Session, prior: &Value) -> Result<Value, Problem> {
     let (cluster, stored, failed) = (session.cluster()?, prior.attr("object"), could_not("read"));
     let address = Address::of(stored);
     let Some(wanted) = address.find(cluster).await.map_err(&failed)? else { return Ok(Value::NULL) };
-    let (live, shape) = tokio::try_join!(cluster.get(&wanted), cluster.shape(&wanted.kind)).map_err(&failed)?;
+    let (live, shape) =
+        tokio::try_join!(cluster.get(&wanted), cluster.shape(&wanted.kind)).map_err(&failed)?;
     let Some(live) = live else { return Ok(Value::NULL) };
     if live.kind.api_version != address.api_version {
         return Ok(prior.clone());
@@ -160,13 +188,26 @@ pub async fn read(session: &Session, prior: &Value) -> Result<Value, Problem> {
 
 pub fn import(empty: &Value, key: &ImportKey) -> Result<windlass_provider::Object, Problem> {
     let part = |in_id: &str, in_identity: &str| match key {
-        ImportKey::Id(id) => id.split(',').find_map(|part| part.strip_prefix(in_id)?.strip_prefix('=')).map(Value::from),
+        ImportKey::Id(id) => {
+            id.split(',').find_map(|part| part.strip_prefix(in_id)?.strip_prefix('=')).map(Value::from)
+        }
         ImportKey::Identity(identity) => identity.attr(in_identity).as_str().map(Value::from),
     };
-    let (Some(api_version), Some(kind), Some(name)) = (part("apiVersion", "api_version"), part("kind", "kind"), part("name", "name")) else {
-        return Err(Problem::new("Invalid import ID", "Write it as apiVersion=v1,kind=Secret,namespace=NAMESPACE,name=NAME."));
+    let (Some(api_version), Some(kind), Some(name)) =
+        (part("apiVersion", "api_version"), part("kind", "kind"), part("name", "name"))
+    else {
+        return Err(Problem::new(
+            "Invalid import ID",
+            "Write it as apiVersion=v1,kind=Secret,namespace=NAMESPACE,name=NAME.",
+        ));
     };
-    let metadata = Value::object([("name", name), ("namespace", part("namespace", "namespace").unwrap_or("default".into()))]);
+    let metadata = Value::object([
+        ("name", name),
+        ("namespace", part("namespace", "namespace").unwrap_or("default".into())),
+    ]);
     let object = Value::object([("apiVersion", api_version), ("kind", kind), ("metadata", metadata)]);
-    Ok(windlass_provider::Object { private: IMPORTED.to_vec(), ..empty.with_fields([("object", object)]).into() })
+    Ok(windlass_provider::Object {
+        private: IMPORTED.to_vec(),
+        ..empty.with_fields([("object", object)]).into()
+    })
 }

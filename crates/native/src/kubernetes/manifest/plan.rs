@@ -19,7 +19,9 @@ pub enum Pin {
     Unseen,
     /// There was no schema to go by.
     Untyped,
-    Typed { drifted: Vec<Path> },
+    Typed {
+        drifted: Vec<Path>,
+    },
 }
 
 impl Pin {
@@ -28,21 +30,29 @@ impl Pin {
     }
 }
 
-const IDENTITY: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+const IDENTITY: [&[&str]; 4] =
+    [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
 fn invalid(detail: String) -> Problem {
     Problem::new("Invalid manifest", detail).at(Path::attr("manifest"))
 }
 
 /// The manifest as the server takes it.
-pub fn to_object(manifest: &Value, kind: Arc<Kind>, shape: &Shape, strangers: Strangers) -> Result<Object, Problem> {
+pub fn to_object(
+    manifest: &Value,
+    kind: Arc<Kind>,
+    shape: &Shape,
+    strangers: Strangers,
+) -> Result<Object, Problem> {
     let placed = |error: PathError| invalid(format!("At {}: {}", error.path, error.message));
     let body = shaping::json(manifest, shape, strangers).map_err(placed)?;
     let namespace = manifest.attr("metadata").attr("namespace");
     match (kind.namespaced, namespace.is_null() || namespace.as_str() == Some("")) {
         _ if !namespace.is_known() => {}
         (true, true) => return Err(invalid(format!("A {} needs metadata.namespace.", kind.name))),
-        (false, false) => return Err(invalid(format!("A {} is in no namespace. Remove metadata.namespace.", kind.name))),
+        (false, false) => {
+            return Err(invalid(format!("A {} is in no namespace. Remove metadata.namespace.", kind.name)));
+        }
         _ => {}
     }
     let Address { namespace, name, .. } = Address::of(manifest);
@@ -68,7 +78,8 @@ pub async fn plan(session: &Session, request: PlanRequest<'_>) -> Result<Planned
             _ => name(manifest) != name(prior.attr("object")),
         }
     };
-    let moved = IDENTITY.into_iter().filter(is_moved).map(|names| path(["manifest"].iter().chain(names).copied()));
+    let moved =
+        IDENTITY.into_iter().filter(is_moved).map(|names| path(["manifest"].iter().chain(names).copied()));
     let value = request.proposed.with_fields([("object", object)]);
     Ok(Planned {
         requires_replace: moved.collect(),
@@ -80,7 +91,10 @@ pub async fn plan(session: &Session, request: PlanRequest<'_>) -> Result<Planned
 }
 
 /// The kind and its shape, if the cluster is there and has both.
-async fn described<'s>(session: &'s Session, manifest: &Value) -> Option<(&'s Cluster, Arc<Kind>, Arc<Shape>)> {
+async fn described<'s>(
+    session: &'s Session,
+    manifest: &Value,
+) -> Option<(&'s Cluster, Arc<Kind>, Arc<Shape>)> {
     let (api_version, kind) = (manifest.attr("apiVersion").as_str()?, manifest.attr("kind").as_str()?);
     let cluster = session.answering_cluster().await?;
     let kind = cluster.kind(api_version, kind).await.ok()?;
@@ -89,7 +103,11 @@ async fn described<'s>(session: &'s Session, manifest: &Value) -> Option<(&'s Cl
 }
 
 /// `drifted` is given when apply plans again; the cluster has then been asked already.
-async fn forecast(session: &Session, request: PlanRequest<'_>, drifted: Option<Vec<Path>>) -> Result<(Pin, Value), Problem> {
+async fn forecast(
+    session: &Session,
+    request: PlanRequest<'_>,
+    drifted: Option<Vec<Path>>,
+) -> Result<(Pin, Value), Problem> {
     let (prior, config) = (&request.prior.value, request.config);
     let (manifest, applied, found) = (config.attr("manifest"), prior.attr("manifest"), prior.attr("object"));
     let is_unchanged = manifest.is_wholly_known() && manifest.same_as(applied);
@@ -105,9 +123,15 @@ async fn forecast(session: &Session, request: PlanRequest<'_>, drifted: Option<V
         (None, Some(sighting)) if !applied.is_null() => {
             let applied = to_object(applied, sighting.live.kind.clone(), shape, Strangers::Sent);
             match applied {
-                Ok(applied) => drift::drifted(session.cluster()?, &applied, (sighting, found), &computed, manager(prior).name)
-                    .await
-                    .map_err(could_not("read"))?,
+                Ok(applied) => drift::drifted(
+                    session.cluster()?,
+                    &applied,
+                    (sighting, found),
+                    &computed,
+                    manager(prior).name,
+                )
+                .await
+                .map_err(could_not("read"))?,
                 Err(_) => Vec::new(),
             }
         }
@@ -127,7 +151,9 @@ async fn forecast(session: &Session, request: PlanRequest<'_>, drifted: Option<V
         computed.extend(["data", "stringData"].map(Path::attr));
     }
     // The server copies one into the other, and controllers annotate what they see change.
-    let upset = [Path::attr("data"), path(["metadata", "annotations"])].into_iter().filter(|it| computed.contains(it));
+    let upset = [Path::attr("data"), path(["metadata", "annotations"])]
+        .into_iter()
+        .filter(|it| computed.contains(it));
     let unsettled: Vec<_> = drifted.iter().cloned().chain(upset).collect();
     let sides = Sides { wanted: manifest, applied, found: Some(found).filter(|it| !it.is_null()) };
     let object = Forecast { computed: &computed, drifted: &unsettled }.of(sides, shape, &Path::root());
@@ -137,7 +163,9 @@ async fn forecast(session: &Session, request: PlanRequest<'_>, drifted: Option<V
 /// Other refusals, such as of a missing namespace or by a webhook that is down, may have passed by apply.
 fn refuse_if_invalid(rehearsal: Result<Object, Error>) -> Result<(), Problem> {
     match rehearsal {
-        Err(error) if error.is_invalid() => Err(invalid(format!("The cluster would refuse the change: {error}"))),
+        Err(error) if error.is_invalid() => {
+            Err(invalid(format!("The cluster would refuse the change: {error}")))
+        }
         _ => Ok(()),
     }
 }

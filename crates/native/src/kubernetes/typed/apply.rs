@@ -18,15 +18,25 @@ const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 pub async fn delete(cluster: &Cluster, object: &Object, patience: &Patience<'_>) -> Result<(), Problem> {
     patience.insist("delete", || cluster.delete(object)).await?;
     let report = |pending: &[Pending]| pending.iter().for_each(|it| patience.report(&it.reason));
-    patience.watch("delete", cluster.wait(std::slice::from_ref(object), Goal::Gone, patience.left(), &report)).await
+    patience
+        .watch("delete", cluster.wait(std::slice::from_ref(object), Goal::Gone, patience.left(), &report))
+        .await
 }
 
 impl Core {
-    pub async fn apply(self, session: &Session, call: &Call, request: ApplyRequest<'_>) -> Result<windlass_provider::Object, ApplyFailure> {
+    pub async fn apply(
+        self,
+        session: &Session,
+        call: &Call,
+        request: ApplyRequest<'_>,
+    ) -> Result<windlass_provider::Object, ApplyFailure> {
         let (cluster, prior, planned) = (session.cluster()?, &request.prior.value, &request.planned.value);
         let minutes = |count: u64| Duration::from_secs(60 * count);
         if planned.is_null() {
-            let (object, patience) = (self.address_of(text(prior, "id")), Patience::new(call, prior.attr("timeouts"), "delete", minutes(5)));
+            let (object, patience) = (
+                self.address_of(text(prior, "id")),
+                Patience::new(call, prior.attr("timeouts"), "delete", minutes(5)),
+            );
             match self {
                 Self::Namespace => delete(cluster, &object, &patience).await?,
                 _ => patience.insist("delete", || cluster.delete(&object)).await?,
@@ -54,7 +64,10 @@ impl Core {
         let stored = |live| {
             let seen = self.seen(planned, live, Some(session));
             let metadata = spelt_like(nested(&seen, "metadata"), nested(planned, "metadata"));
-            windlass_provider::Object { value: with_metadata(&spelt_like(&seen, planned), metadata), ..request.planned.clone() }
+            windlass_provider::Object {
+                value: with_metadata(&spelt_like(&seen, planned), metadata),
+                ..request.planned.clone()
+            }
         };
         match self.completed(cluster, &live, planned, &patience).await {
             Ok(complete) => Ok(stored(&complete)),
@@ -68,10 +81,13 @@ impl Core {
         let is_same_object = live.body["metadata"]["uid"] == text(nested(prior, "metadata"), "uid");
         let old = if is_same_object { self.wanted(prior, &Value::NULL).body } else { Json::Null };
         let revisions = ["data_wo_revision", "binary_data_wo_revision"];
-        let is_rewritten = !is_same_object || revisions.iter().any(|name| prior.attr(name) != planned.attr(name));
+        let is_rewritten =
+            !is_same_object || revisions.iter().any(|name| prior.attr(name) != planned.attr(name));
         let entries = |old: &Json, new: &Json, live: &Json| -> Map<String, Json> {
             let keys = old.as_object().into_iter().chain(new.as_object()).flat_map(Map::keys);
-            keys.filter(|key| old[key] != new[key] && live[key] != new[key]).map(|key| (key.clone(), new[key].clone())).collect()
+            keys.filter(|key| old[key] != new[key] && live[key] != new[key])
+                .map(|key| (key.clone(), new[key].clone()))
+                .collect()
         };
         let mut patch = Map::new();
         for (name, new) in wanted.body.as_object().into_iter().flatten() {
@@ -79,7 +95,8 @@ impl Core {
             let change: Json = match name.as_str() {
                 "apiVersion" | "kind" => continue,
                 "metadata" => {
-                    let maps = ["labels", "annotations"].map(|name| (name, entries(&old[name], &new[name], &live[name])));
+                    let maps = ["labels", "annotations"]
+                        .map(|name| (name, entries(&old[name], &new[name], &live[name])));
                     maps.into_iter().filter(|(_, changes)| !changes.is_empty()).collect()
                 }
                 "data" if super::body::is_write_only(planned) && !is_rewritten => continue,
@@ -96,14 +113,26 @@ impl Core {
     }
 
     /// The object once the controllers have added what the configuration waits for.
-    async fn completed(self, cluster: &Cluster, live: &Object, planned: &Value, patience: &Patience<'_>) -> Result<Object, Problem> {
+    async fn completed(
+        self,
+        cluster: &Cluster,
+        live: &Object,
+        planned: &Value,
+        patience: &Patience<'_>,
+    ) -> Result<Object, Problem> {
         let report = |missing: &str| patience.report(missing);
         if flag(planned, "wait_for_default_service_account") {
             let account = Self::ServiceAccount.address(&live.name, "default");
-            patience.watch("wait for", cluster.wait_until(&account, patience.left(), &|_| Verdict::Met, &report)).await?;
+            patience
+                .watch("wait for", cluster.wait_until(&account, patience.left(), &|_| Verdict::Met, &report))
+                .await?;
         }
         let needs_token = live.body["type"] == TOKEN_TYPE && flag(planned, "wait_for_service_account_token");
-        let has_token = |it: &Object| Verdict::until(!needs_token || it.body["data"]["token"].is_string(), || "it has no token yet".into());
+        let has_token = |it: &Object| {
+            Verdict::until(!needs_token || it.body["data"]["token"].is_string(), || {
+                "it has no token yet".into()
+            })
+        };
         patience.watch("wait for", cluster.wait_until(live, patience.left(), &has_token, &report)).await
     }
 }

@@ -15,7 +15,10 @@ pub fn entries(map: &Value) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn json_entries(map: &Json) -> impl Iterator<Item = (&str, &str)> {
-    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
+    map.as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
 }
 
 fn text_map<'a>(entries: impl Iterator<Item = (&'a str, impl Into<Value>)>) -> Value {
@@ -42,9 +45,13 @@ impl Core {
     /// The object that the attributes ask for. `config` has the write-only ones.
     pub(super) fn wanted(self, planned: &Value, config: &Value) -> Object {
         let metadata = nested(planned, "metadata");
-        let map = |map: &Value| entries(map).map(|(key, value)| (key.to_owned(), Json::from(value))).collect::<Map<_, _>>();
+        let map = |map: &Value| {
+            entries(map).map(|(key, value)| (key.to_owned(), Json::from(value))).collect::<Map<_, _>>()
+        };
         let names = |name| planned.attr(name).items().iter().map(|it| text(it, "name")).collect::<Vec<_>>();
-        let references = |names: Vec<&str>| names.iter().filter(|it| !it.is_empty()).map(|name| json!({"name": name})).collect::<Json>();
+        let references = |names: Vec<&str>| {
+            names.iter().filter(|it| !it.is_empty()).map(|name| json!({"name": name})).collect::<Json>()
+        };
         let mut body = match self {
             Self::Namespace => json!({}),
             Self::ServiceAccount => json!({
@@ -63,7 +70,10 @@ impl Core {
                     false => planned.attr(plain),
                 };
                 let mut data = map(source("binary_data"));
-                data.extend(entries(source("data")).map(|(key, value)| (key.to_owned(), BASE64_STANDARD.encode(value).into())));
+                data.extend(
+                    entries(source("data"))
+                        .map(|(key, value)| (key.to_owned(), BASE64_STANDARD.encode(value).into())),
+                );
                 json!({"type": text(planned, "type"), "data": data, "immutable": flag(planned, "immutable").then_some(true)})
             }
         };
@@ -83,7 +93,11 @@ impl Core {
     pub(super) fn seen(self, known: &Value, live: &Object, session: Option<&Session>) -> Value {
         let (body, old) = (&live.body, nested(known, "metadata"));
         let keys = |name: &str, ignored: Option<&RegexSet>| {
-            let is_shown = |key: &str| ignored.is_none_or(|it| old.attr(name).get(key).is_some() || !(is_internal(key) || it.is_match(key)));
+            let is_shown = |key: &str| {
+                ignored.is_none_or(|it| {
+                    old.attr(name).get(key).is_some() || !(is_internal(key) || it.is_match(key))
+                })
+            };
             text_map(json_entries(&body["metadata"][name]).filter(|(key, _)| is_shown(key)))
         };
         let metadata = [
@@ -96,8 +110,10 @@ impl Core {
             ("resource_version", json_text(&body["metadata"]["resourceVersion"])),
             ("uid", json_text(&body["metadata"]["uid"])),
         ];
-        let in_schema = |name: &str| known.attr("metadata").ty().element().is_some_and(|it| it.attribute(name).is_some());
-        let value = with_metadata(known, Value::object(metadata.into_iter().filter(|(name, _)| in_schema(name))));
+        let in_schema =
+            |name: &str| known.attr("metadata").ty().element().is_some_and(|it| it.attribute(name).is_some());
+        let value =
+            with_metadata(known, Value::object(metadata.into_iter().filter(|(name, _)| in_schema(name))));
         with_present(&value, self.contents(known, body).into_iter().chain([("id", id(live))]))
     }
 
@@ -105,7 +121,9 @@ impl Core {
         let immutable = ("immutable", (body["immutable"] == true).into());
         match self {
             Self::Namespace => {
-                let finalizers = body["spec"]["finalizers"].as_array().map(|all| Value::list(Type::String, all.iter().map(json_text)));
+                let finalizers = body["spec"]["finalizers"]
+                    .as_array()
+                    .map(|all| Value::list(Type::String, all.iter().map(json_text)));
                 let ty = Type::object([("finalizers", Type::list(Type::String))]);
                 vec![("spec", Value::list(ty, finalizers.map(|it| Value::object([("finalizers", it)]))))]
             }
@@ -113,11 +131,21 @@ impl Core {
                 let default = text(known, "default_secret_name");
                 let references = |name: &str, field: &str| {
                     let all = body[field].as_array().into_iter().flatten().filter(|it| it["name"] != default);
-                    let (ty, all) = (Type::object([("name", Type::String)]), all.map(|it| Value::object([("name", json_text(&it["name"]))])));
-                    if matches!(known.attr(name).ty(), Type::Set(_)) { Value::set(ty, all) } else { Value::list(ty, all) }
+                    let (ty, all) = (
+                        Type::object([("name", Type::String)]),
+                        all.map(|it| Value::object([("name", json_text(&it["name"]))])),
+                    );
+                    if matches!(known.attr(name).ty(), Type::Set(_)) {
+                        Value::set(ty, all)
+                    } else {
+                        Value::list(ty, all)
+                    }
                 };
                 vec![
-                    ("automount_service_account_token", (body["automountServiceAccountToken"] == true).into()),
+                    (
+                        "automount_service_account_token",
+                        (body["automountServiceAccountToken"] == true).into(),
+                    ),
                     ("image_pull_secret", references("image_pull_secret", "imagePullSecrets")),
                     ("secret", references("secret", "secrets")),
                     ("default_secret_name", default.into()),
@@ -130,13 +158,21 @@ impl Core {
             ],
             Self::Secret if is_write_only(known) => {
                 let data = Some(known.attr("data")).filter(|it| it.is_known()).cloned();
-                vec![("type", json_text(&body["type"])), ("data", data.unwrap_or(Value::null(Type::map(Type::String)))), immutable]
+                vec![
+                    ("type", json_text(&body["type"])),
+                    ("data", data.unwrap_or(Value::null(Type::map(Type::String)))),
+                    immutable,
+                ]
             }
             Self::Secret => {
                 let binary = known.attr("binary_data");
-                let decoded = |encoded| String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default()).into_owned();
+                let decoded = |encoded| {
+                    String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default()).into_owned()
+                };
                 let plain = json_entries(&body["data"]).filter(|(key, _)| binary.get(key).is_none());
-                let encoded = text_map(binary.fields().iter().map(|(key, _)| (&**key, json_text(&body["data"][&**key]))));
+                let encoded = text_map(
+                    binary.fields().iter().map(|(key, _)| (&**key, json_text(&body["data"][&**key]))),
+                );
                 vec![
                     ("type", json_text(&body["type"])),
                     ("data", text_map(plain.map(|(key, encoded)| (key, decoded(encoded))))),

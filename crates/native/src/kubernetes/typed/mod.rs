@@ -39,12 +39,17 @@ impl Core {
     }
 
     pub fn of(type_name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|core| core.names().0 == type_name.strip_suffix("_v1").unwrap_or(type_name))
+        Self::ALL
+            .into_iter()
+            .find(|core| core.names().0 == type_name.strip_suffix("_v1").unwrap_or(type_name))
     }
 
     fn address(self, namespace: &str, name: &str) -> Object {
         let (_, kind, plural) = self.names();
-        let kind = Kind { namespaced: self != Self::Namespace, ..Arc::unwrap_or_clone(Kind::builtin("v1", kind, plural)) };
+        let kind = Kind {
+            namespaced: self != Self::Namespace,
+            ..Arc::unwrap_or_clone(Kind::builtin("v1", kind, plural))
+        };
         Object::named(Arc::new(kind), if namespace.is_empty() { "default" } else { namespace }, name)
     }
 
@@ -55,7 +60,8 @@ impl Core {
     }
 
     pub async fn read(self, session: &Session, prior: &Value) -> Result<Value, Problem> {
-        let live = session.cluster()?.get(&self.address_of(text(prior, "id"))).await.map_err(could_not("read"))?;
+        let live =
+            session.cluster()?.get(&self.address_of(text(prior, "id"))).await.map_err(could_not("read"))?;
         Ok(live.map_or(Value::NULL, |live| self.seen(prior, &live, Some(session))))
     }
 
@@ -64,14 +70,24 @@ impl Core {
         let metadata = nested(config, "metadata");
         let address = self.address(text(metadata, "namespace"), text(metadata, "name"));
         let live = session.cluster()?.get(&address).await.map_err(could_not("read"))?;
-        Ok(live.map_or_else(|| config.with_fields([("id", id(&address))]), |live| self.seen(config, &live, None)))
+        Ok(live.map_or_else(
+            || config.with_fields([("id", id(&address))]),
+            |live| self.seen(config, &live, None),
+        ))
     }
 
     pub fn import(self, empty: &Value, key: &ImportKey) -> Result<Value, Problem> {
         let address = match key {
             ImportKey::Id(id) if id.contains('/') == (self != Self::Namespace) => self.address_of(id),
-            ImportKey::Identity(identity) => self.address(text(identity, "namespace"), text(identity, "name")),
-            ImportKey::Id(_) => return Err(Problem::new("Invalid import ID", "Write NAMESPACE/NAME, or for a namespace its name.")),
+            ImportKey::Identity(identity) => {
+                self.address(text(identity, "namespace"), text(identity, "name"))
+            }
+            ImportKey::Id(_) => {
+                return Err(Problem::new(
+                    "Invalid import ID",
+                    "Write NAMESPACE/NAME, or for a namespace its name.",
+                ));
+            }
         };
         Ok(with_present(empty, [("id", id(&address))]))
     }

@@ -14,8 +14,11 @@ pub const UNSEEN: &str = "unseen";
 /// `wanted`, with the spelling that `old` has wherever both mean the same.
 pub fn spelt_like(wanted: &Value, old: &Value) -> Value {
     let field = |(name, new): &(windlass_value::Str, Value)| {
-        let old = old.get(name).filter(|old| old.is_known() && is_unset(old) && is_unset(new) && !matches!(new.ty(), Type::Object(_)));
-        let without_nulls = || new.rebuilt_fields(new.fields().iter().filter(|(_, it)| !it.is_null()).cloned().collect());
+        let old = old.get(name).filter(|old| {
+            old.is_known() && is_unset(old) && is_unset(new) && !matches!(new.ty(), Type::Object(_))
+        });
+        let without_nulls =
+            || new.rebuilt_fields(new.fields().iter().filter(|(_, it)| !it.is_null()).cloned().collect());
         let is_map = matches!(new.ty(), Type::Map(_)) && new.as_fields().is_some();
         (name.clone(), old.cloned().unwrap_or_else(|| if is_map { without_nulls() } else { new.clone() }))
     };
@@ -41,7 +44,9 @@ impl Core {
 
         let is_unseen = !session.knows_cluster() || request.pinned == Some(UNSEEN);
         if prior.is_null() {
-            let computed = ["id", "default_secret_name"].into_iter().chain((self == Self::Secret && !is_write_only(&value)).then_some("data"));
+            let computed = ["id", "default_secret_name"]
+                .into_iter()
+                .chain((self == Self::Secret && !is_write_only(&value)).then_some("data"));
             value = unknown(&value, computed.filter(|name| value.attr(name).is_null()));
             metadata = unknown(&metadata, metadata.attr("name").is_null().then_some("name"));
         }
@@ -52,8 +57,11 @@ impl Core {
             value = with_metadata(&value, metadata);
         }
 
-        let names = ["name", "namespace", "generate_name"].map(|name| Path::attr("metadata").join(Step::Index(0)).join(Step::Attr(name.into())));
-        let frozen = ["data", "binary_data", "immutable", "data_wo_revision", "binary_data_wo_revision"].into_iter().filter(|_| flag(prior, "immutable"));
+        let names = ["name", "namespace", "generate_name"]
+            .map(|name| Path::attr("metadata").join(Step::Index(0)).join(Step::Attr(name.into())));
+        let frozen = ["data", "binary_data", "immutable", "data_wo_revision", "binary_data_wo_revision"]
+            .into_iter()
+            .filter(|_| flag(prior, "immutable"));
         Planned {
             requires_replace: names.into_iter().chain(frozen.chain(["type"]).map(Path::attr)).collect(),
             legacy_type_system: true,

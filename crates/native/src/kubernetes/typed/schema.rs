@@ -57,12 +57,18 @@ fn resource(core: Core, has_write_only: bool) -> Block {
     let references = || Nested::new(Nesting::Set, Block::new(optional_texts(["name"])));
     let block = |attributes| with_metadata(core, true, attributes);
     match core {
-        Core::Namespace => block(vec![switch("wait_for_default_service_account")]).with_block("timeouts", timeouts("delete")),
+        Core::Namespace => {
+            block(vec![switch("wait_for_default_service_account")]).with_block("timeouts", timeouts("delete"))
+        }
         Core::ServiceAccount => block(vec![switch("automount_service_account_token"), default_secret_name()])
             .with_block("image_pull_secret", references())
             .with_block("secret", references())
             .with_block("timeouts", timeouts("create")),
-        Core::ConfigMap => block(vec![("data", Attribute::optional(texts())), ("binary_data", Attribute::optional(texts())), switch("immutable")]),
+        Core::ConfigMap => block(vec![
+            ("data", Attribute::optional(texts())),
+            ("binary_data", Attribute::optional(texts())),
+            switch("immutable"),
+        ]),
         Core::Secret => {
             let mut attributes = vec![
                 ("data", Attribute::optional_computed(texts()).sensitive()),
@@ -72,8 +78,14 @@ fn resource(core: Core, has_write_only: bool) -> Block {
                 switch("wait_for_service_account_token"),
             ];
             if has_write_only {
-                attributes.extend(["data_wo", "binary_data_wo"].map(|name| (name, Attribute { write_only: true, ..Attribute::optional(texts()) })));
-                attributes.extend(["data_wo_revision", "binary_data_wo_revision"].map(|name| (name, Attribute::optional(Type::Number))));
+                attributes.extend(
+                    ["data_wo", "binary_data_wo"]
+                        .map(|name| (name, Attribute { write_only: true, ..Attribute::optional(texts()) })),
+                );
+                attributes.extend(
+                    ["data_wo_revision", "binary_data_wo_revision"]
+                        .map(|name| (name, Attribute::optional(Type::Number))),
+                );
             }
             block(attributes).with_block("timeouts", timeouts("create"))
         }
@@ -109,16 +121,21 @@ const SUBDOMAIN: &str = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-
 const WORD: &str = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
 static RULES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    [SUBDOMAIN, &format!("({SUBDOMAIN}/)?{WORD}"), &format!("({WORD})?")].map(|it| Regex::new(&format!("^(?:{it})$")).expect("a valid pattern"))
+    [SUBDOMAIN, &format!("({SUBDOMAIN}/)?{WORD}"), &format!("({WORD})?")]
+        .map(|it| Regex::new(&format!("^(?:{it})$")).expect("a valid pattern"))
 });
 
 pub fn validate(config: &Value) -> Result<(), Problems> {
     let (metadata, [name_rule, key_rule, label_rule]) = (nested(config, "metadata"), &*RULES);
     let mut problems: Vec<_> = validate_timeouts(config.attr("timeouts")).collect();
-    let mut refuse = |path: Path, detail: String| problems.push(Problem::new("Invalid argument", detail).at(path));
+    let mut refuse =
+        |path: Path, detail: String| problems.push(Problem::new("Invalid argument", detail).at(path));
     let in_metadata = |name: &str| Path::attr("metadata").join(Step::Index(0)).join(Step::Attr(name.into()));
     if metadata.attr("name").as_str().is_some_and(|name| name.len() > 253 || !name_rule.is_match(name)) {
-        refuse(in_metadata("name"), "A name has at most 253 lower-case letters, digits, dashes and dots.".into());
+        refuse(
+            in_metadata("name"),
+            "A name has at most 253 lower-case letters, digits, dashes and dots.".into(),
+        );
     }
     if metadata.attr("name").as_str().and(metadata.attr("generate_name").as_str()).is_some() {
         refuse(in_metadata("generate_name"), "Set either name or generate_name.".into());
@@ -126,14 +143,26 @@ pub fn validate(config: &Value) -> Result<(), Problems> {
     for field in ["labels", "annotations"] {
         for (key, value) in metadata.attr(field).fields() {
             if !key_rule.is_match(&if field == "labels" { key.to_string() } else { key.to_lowercase() }) {
-                refuse(in_metadata(field), format!("{key:?} is not a key such as example.com/name, with at most 63 characters after the slash."));
+                refuse(
+                    in_metadata(field),
+                    format!(
+                        "{key:?} is not a key such as example.com/name, with at most 63 characters after the slash."
+                    ),
+                );
             } else if field == "labels" && value.as_str().is_some_and(|value| !label_rule.is_match(value)) {
-                refuse(in_metadata(field), format!("The label {key:?} may have at most 63 letters, digits, dashes, dots and underscores."));
+                refuse(
+                    in_metadata(field),
+                    format!(
+                        "The label {key:?} may have at most 63 letters, digits, dashes, dots and underscores."
+                    ),
+                );
             }
         }
     }
     for name in ["binary_data", "binary_data_wo"] {
-        let is_wrong = |value: &Value| value.as_str().is_some_and(|it| BASE64_STANDARD.decode(it.replace(['\r', '\n'], "")).is_err());
+        let is_wrong = |value: &Value| {
+            value.as_str().is_some_and(|it| BASE64_STANDARD.decode(it.replace(['\r', '\n'], "")).is_err())
+        };
         let wrong = config.attr(name).fields().iter().filter(|(_, value)| is_wrong(value));
         wrong.for_each(|(key, _)| refuse(Path::attr(name), format!("The entry {key:?} is not base64.")));
     }
@@ -143,7 +172,9 @@ pub fn validate(config: &Value) -> Result<(), Problems> {
         if is_given(plain) && is_given(&hidden) {
             refuse(Path::attr(&*hidden), format!("Set either {plain} or {hidden}."));
         }
-        if is_given(&revision) && (config.attr(&hidden).is_null() || config.attr(&revision).as_i64().is_none_or(|it| it < 1)) {
+        if is_given(&revision)
+            && (config.attr(&hidden).is_null() || config.attr(&revision).as_i64().is_none_or(|it| it < 1))
+        {
             refuse(Path::attr(&*revision), format!("{revision} counts from 1, and goes with {hidden}."));
         }
     }

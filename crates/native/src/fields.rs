@@ -1,4 +1,4 @@
-//! Reading arguments of either family. Null counts as the type's zero, as it does in the real providers.
+//! Reading arguments. Null counts as the type's zero, as it does in the real providers.
 
 use windlass_value::Value;
 
@@ -37,4 +37,12 @@ pub fn with_defaults<'a>(object: &Value, defaults: impl IntoIterator<Item = (&'a
 
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn given(object: &Value, name: &str) -> Option<String> {
+    object.attr(name).as_str().map(String::from)
+}
+
+pub fn is_true(name: &str) -> bool {
+    variable(name).is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "t" | "true"))
 }
