@@ -41,7 +41,9 @@ impl Error {
         match self {
             Self::UnknownKind { .. } | Self::Refused { code: 503, .. } => true,
             Self::Refused { code: 404, reason, .. } => reason.is_empty(),
-            Self::Refused { code: 500, message, .. } => message.contains("failed calling webhook") || message.contains("conversion webhook"),
+            Self::Refused { code: 500, message, .. } => {
+                message.contains("failed calling webhook") || message.contains("conversion webhook")
+            }
             _ => false,
         }
     }

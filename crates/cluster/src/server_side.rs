@@ -26,7 +26,12 @@ impl Cluster {
     }
 
     async fn send_apply(&self, object: &Object, manager: Manager<'_>, option: &str) -> Result<Object, Error> {
-        let path = format!("{}?fieldManager={}&force={}{option}", object.path()?, escape(manager.name), manager.forces);
+        let path = format!(
+            "{}?fieldManager={}&force={}{option}",
+            object.path()?,
+            escape(manager.name),
+            manager.forces
+        );
         let call = Call::write(Method::PATCH, format!("apply {object}"), path, &object.body);
         self.send(object, &Call { content_type: "application/apply-patch+yaml", ..call }).await
     }
@@ -36,6 +41,8 @@ impl Object {
     /// The server's record of the fields that a manager has applied and nobody has taken from it.
     pub fn fields_of(&self, manager: &str) -> Option<&Value> {
         let mut entries = items(&self.body["metadata"]["managedFields"]).iter();
-        entries.find(|entry| entry["manager"] == manager && entry["operation"] == "Apply").map(|entry| &entry["fieldsV1"])
+        entries
+            .find(|entry| entry["manager"] == manager && entry["operation"] == "Apply")
+            .map(|entry| &entry["fieldsV1"])
     }
 }

@@ -21,7 +21,10 @@ pub enum Shape {
     Quantity,
     List(Box<Shape>),
     Map(Box<Shape>),
-    Fields { known: BTreeMap<String, Shape>, keeps_others: bool },
+    Fields {
+        known: BTreeMap<String, Shape>,
+        keeps_others: bool,
+    },
 }
 
 impl Shape {
@@ -37,7 +40,11 @@ impl Shape {
             "string" => Self::Text,
             "array" => Self::List(inner(place.item())),
             "object" if !schema.properties.is_empty() => Self::Fields {
-                known: schema.properties.keys().map(|name| (name.clone(), *inner(place.field(name)))).collect(),
+                known: schema
+                    .properties
+                    .keys()
+                    .map(|name| (name.clone(), *inner(place.field(name))))
+                    .collect(),
                 keeps_others: schema.keeps_unknown_fields,
             },
             "object" if place.field("").definition().is_some() => Self::Map(inner(place.field(""))),

@@ -164,7 +164,8 @@ impl Engine {
         for (output, stored) in fields(&text(state.get("outputs"))) {
             facts.note_json(&format!("{name} output.{output}"), stored);
         }
-        let resources: Vec<_> = items(state.get("resources")).into_iter().map(|it| fields(it.get())).collect();
+        let resources: Vec<_> =
+            items(state.get("resources")).into_iter().map(|it| fields(it.get())).collect();
         let stored: Vec<_> = resources.iter().map(block_address).collect();
         for resource in resources {
             let block = ["module", "mode", "type", "name"].map(|part| text(resource.get(part))).join(" ");
@@ -179,7 +180,10 @@ impl Engine {
                 );
                 // OpenTofu may also list blocks that are gone, which orders nothing.
                 let dependencies = items(object.get("dependencies")).into_iter().map(|it| text(Some(&it)));
-                facts.note(format!("{name} dependencies"), dependencies.filter(|it| stored.contains(it)).collect::<Vec<_>>());
+                facts.note(
+                    format!("{name} dependencies"),
+                    dependencies.filter(|it| stored.contains(it)).collect::<Vec<_>>(),
+                );
                 let mut sensitive: Vec<_> = items(object.get("sensitive_attributes"))
                     .iter()
                     .map(|it| it.get().replace([' ', '\n'], ""))

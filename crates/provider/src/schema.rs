@@ -263,7 +263,8 @@ impl Block {
 
     /// The parts to hide because of what `object` holds, marks included.
     pub fn masked_by_content(&self, object: &Value) -> Vec<Path> {
-        let applies = |mask: &&MaskIf| mask.at.get(object).and_then(Value::as_shared_str) == Some(&mask.equals);
+        let applies =
+            |mask: &&MaskIf| mask.at.get(object).and_then(Value::as_shared_str) == Some(&mask.equals);
         let conditional = self.masked_if.iter().filter(applies).flat_map(|mask| mask.paths.iter().cloned());
         let mirrored = self.mirrored.iter().flat_map(|(first, second)| {
             let sensitive = object.attr(first).marked_paths(Marks::SENSITIVE).into_iter();

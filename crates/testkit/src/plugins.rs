@@ -61,6 +61,7 @@ impl Plugin {
 
 /// Makes `folder` a mirror of the plugins, and gives a file for `TF_CLI_CONFIG_FILE` that names no other source.
 pub fn mirror(folder: &Path, plugins: &[Plugin]) -> PathBuf {
+    fs::create_dir_all(folder).expect("the folder is writable");
     for host in ["registry.terraform.io", "registry.opentofu.org"] {
         for plugin in plugins {
             let (executable, copy) = (plugin.executable(), folder.join(host).join(plugin.place()));

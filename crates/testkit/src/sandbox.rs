@@ -110,7 +110,8 @@ impl TestSandbox {
 
     pub fn wait_for_kind(&self, api_version: &str, kind: &str) {
         let (cluster, wanted) = (self.cluster(), [format!("{api_version}/{kind}")]);
-        block_on(cluster.wait_until_served(&wanted, std::time::Duration::from_secs(60))).expect("the kind comes to be served");
+        block_on(cluster.wait_until_served(&wanted, std::time::Duration::from_secs(60)))
+            .expect("the kind comes to be served");
     }
 
     pub fn create_namespace(&self, name: &str) {

@@ -25,10 +25,13 @@ impl Verdict {
     pub fn of_rollout(object: &Object) -> Self {
         let (spec, status) = (&object.body["spec"], &object.body["status"]);
         let enough = |name: &str, wanted: i64, what: &str| {
-            Self::until(count(&status[name]) >= wanted, || format!("{} of {wanted} {what}", count(&status[name])))
+            Self::until(count(&status[name]) >= wanted, || {
+                format!("{} of {wanted} {what}", count(&status[name]))
+            })
         };
         let (replicas, strategy) = (count(&spec["replicas"]), &spec["updateStrategy"]);
-        let has_given_up = |it: &Value| it["type"] == "Progressing" && it["reason"] == "ProgressDeadlineExceeded";
+        let has_given_up =
+            |it: &Value| it["type"] == "Progressing" && it["reason"] == "ProgressDeadlineExceeded";
         let steps = match (object.kind.group(), object.kind.name.as_str()) {
             ("apps", "DaemonSet" | "StatefulSet") if strategy["type"] != "RollingUpdate" => {
                 return Self::Hopeless("only the RollingUpdate strategy has a rollout to wait for".into());
@@ -38,23 +41,32 @@ impl Verdict {
             }
             ("apps", "Deployment") => vec![
                 enough("updatedReplicas", replicas, "updated"),
-                Self::until(count(&status["replicas"]) <= count(&status["updatedReplicas"]), || "old pods remain".into()),
+                Self::until(count(&status["replicas"]) <= count(&status["updatedReplicas"]), || {
+                    "old pods remain".into()
+                }),
                 enough("availableReplicas", count(&status["updatedReplicas"]), "available"),
             ],
             ("apps", "DaemonSet") => {
                 let wanted = count(&status["desiredNumberScheduled"]);
-                vec![enough("updatedNumberScheduled", wanted, "updated"), enough("numberAvailable", wanted, "available")]
+                vec![
+                    enough("updatedNumberScheduled", wanted, "updated"),
+                    enough("numberAvailable", wanted, "available"),
+                ]
             }
             ("apps", "StatefulSet") => vec![
                 enough("readyReplicas", replicas, "ready"),
                 match strategy["rollingUpdate"]["partition"].as_i64() {
                     Some(partition) => enough("updatedReplicas", replicas - partition, "updated"),
-                    None => Self::until(text(&status["updateRevision"]) == text(&status["currentRevision"]), || "updating".into()),
+                    None => Self::until(
+                        text(&status["updateRevision"]) == text(&status["currentRevision"]),
+                        || "updating".into(),
+                    ),
                 },
             ],
             (_, kind) => return Self::Hopeless(format!("a {kind} has no rollout to wait for")),
         };
-        let is_observed = count(&status["observedGeneration"]) >= count(&object.body["metadata"]["generation"]);
+        let is_observed =
+            count(&status["observedGeneration"]) >= count(&object.body["metadata"]["generation"]);
         let all = [Self::until(is_observed, || "starting".into())].into_iter().chain(steps);
         all.into_iter().find(|step| *step != Self::Met).unwrap_or(Self::Met)
     }
@@ -71,7 +83,8 @@ impl Cluster {
     ) -> Result<Object, Error> {
         let mut missing = String::from("it does not exist");
         let follow = async {
-            let (mut changes, mut current) = (self.watch_one(object), Some(object.clone()).filter(|it| !it.body.is_null()));
+            let (mut changes, mut current) =
+                (self.watch_one(object), Some(object.clone()).filter(|it| !it.body.is_null()));
             loop {
                 match current.take().map(|current| (test(&current), current)) {
                     Some((Verdict::Met, current)) => return Ok(Ok(current)),
@@ -91,9 +104,14 @@ impl Cluster {
         };
         match tokio::time::timeout(timeout, follow).await {
             Ok(Ok(Ok(passed))) => Ok(passed),
-            Ok(Ok(Err(reason))) => Err(Error::Failed { object: object.to_string(), reason, details: self.explain(object).await }),
+            Ok(Ok(Err(reason))) => {
+                Err(Error::Failed { object: object.to_string(), reason, details: self.explain(object).await })
+            }
             Ok(Err(error)) => Err(error),
-            Err(_) => Err(Error::TimedOut { timeout, details: format!("\n  {object} ({missing}){}", self.explain(object).await) }),
+            Err(_) => Err(Error::TimedOut {
+                timeout,
+                details: format!("\n  {object} ({missing}){}", self.explain(object).await),
+            }),
         }
     }
 }

@@ -42,7 +42,12 @@ impl Applier<'_> {
         let config = known_configuration(errand, &scope).await?;
         let read = self.walk.softened(job.node, errand.read(&config).await)?;
         // A check's data source that fails is still recorded, with only its arguments.
-        let unread = || errand.live(job.node.schema.block.without_write_only(&config.unmarked_deep()).into(), &config.path_marks());
+        let unread = || {
+            errand.live(
+                job.node.schema.block.without_write_only(&config.unmarked_deep()).into(),
+                &config.path_marks(),
+            )
+        };
         let stored = errand.store(&read.clone().unwrap_or_else(unread), &Stored::default())?;
         self.settle(job, |instance| instance.current = Some(stored))?;
         Ok(read.map_or_else(|| Value::unknown(job.node.schema.block.ty().clone()), |live| live.value))

@@ -246,7 +246,8 @@ impl Applier<'_> {
                 None if change.action == Action::Delete && (is_complete || !is_destroy) => Value::NULL,
                 // What the plan knew stands, even if something that the output waits for has failed.
                 None if change.after.is_wholly_known() && !is_destroy => {
-                    let is_sensitive = graph.config.root().outputs.get(&change.name).is_some_and(|it| it.sensitive);
+                    let is_sensitive =
+                        graph.config.root().outputs.get(&change.name).is_some_and(|it| it.sensitive);
                     change.after.clone().marked(if is_sensitive { Marks::SENSITIVE } else { Marks::empty() })
                 }
                 None => continue,

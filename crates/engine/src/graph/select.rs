@@ -30,7 +30,8 @@ impl<'a> Selection<'a> {
                 options,
                 visited: vec![true; count],
                 changeable: vec![true; count],
-                for_making: vec![true; count], creating_first: None,
+                for_making: vec![true; count],
+                creating_first: None,
             };
         }
         // A resource must be made after what it depends on, and destroyed after what depends on it.
@@ -58,7 +59,8 @@ impl<'a> Selection<'a> {
         let declares = |(id, it): &(NodeId, &ResourceNode<'_>)| {
             for_making[*id] && it.block.is_some_and(|block| block.lifecycle.create_before_destroy)
         };
-        let creating_first = Some(graph.dag.closure(graph.resources().filter(declares).map(|(id, _)| id), |_| true));
+        let creating_first =
+            Some(graph.dag.closure(graph.resources().filter(declares).map(|(id, _)| id), |_| true));
         Self { options, visited, changeable, for_making, creating_first }
     }
 
@@ -148,7 +150,11 @@ fn stored_dependants(graph: &Graph<'_>, state: &State, for_making: &[bool]) -> D
             .values()
             .flat_map(|it| it.objects())
             .flat_map(|(_, it)| it.dependencies.iter());
-        let declared = graph.resource(id).filter(|_| for_making[id]).into_iter().flat_map(|node| node.dependencies.iter());
+        let declared = graph
+            .resource(id)
+            .filter(|_| for_making[id])
+            .into_iter()
+            .flat_map(|node| node.dependencies.iter());
         for dependency in stored.chain(declared).filter_map(|name| by_name.get(&**name).copied()).flatten() {
             dag.wait(*dependency, id);
         }

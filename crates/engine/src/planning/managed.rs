@@ -82,7 +82,8 @@ impl Planner<'_> {
     /// Brings what state says of ordering up to date. Until the object is as configured, it may
     /// still depend on what it used to.
     fn with_lifecycle(&self, job: &Job<'_>, stored: Arc<Stored>, is_as_configured: bool) -> Arc<Stored> {
-        let (wanted, create_before_destroy) = (&job.node.dependencies, self.selection.creates_first(job.id, job.node));
+        let (wanted, create_before_destroy) =
+            (&job.node.dependencies, self.selection.creates_first(job.id, job.node));
         let is_current =
             (&stored.dependencies, stored.create_before_destroy) == (wanted, create_before_destroy);
         if is_current || !job.is_declared || !self.selection.reconsiders(job.id, &job.addr) {

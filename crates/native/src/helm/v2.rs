@@ -2,8 +2,8 @@
 
 use windlass_value::{Kind, Value};
 
-use crate::fields::{flag, text, variable, with_defaults};
 use super::schema::Edition;
+use crate::fields::{flag, text, variable, with_defaults};
 
 /// The provider sets these. `version` is planned from the chart that the configured one selects.
 const COMPUTED: [&str; 5] = ["id", "manifest", "metadata", "status", "version"];

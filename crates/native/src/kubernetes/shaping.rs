@@ -51,7 +51,7 @@ pub fn names<'a>(shape: &'a Shape, given: impl Iterator<Item = &'a str>) -> Vec<
 pub fn value(json: &Json, shape: &Shape) -> Value {
     match (json, shape) {
         (Json::Null, Shape::Fields { known, .. }) => {
-            Value::object(known.iter().map(|(name, field)| (name.as_str(), Value::null(ty(field)))))
+            Value::object(known.iter().map(|(name, field)| (name.as_str(), value(json, field))))
         }
         (Json::Null, _) => Value::null(ty(shape)),
         (Json::Bool(truth), _) => (*truth).into(),

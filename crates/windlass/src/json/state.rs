@@ -38,7 +38,9 @@ pub fn decode<'a>(state: &'a State, schemas: &Schemas) -> Outcome<Vec<Decoded<'a
                     let detail = format!("{addr} does not fit the provider's schema: {cause}. Run `windlass apply -refresh-only` to upgrade it.");
                     error("Failed to read an object in the state", detail)
                 })?;
-                let value = schema.block.mark_sensitive(&schema.block.mark_masked(&value.with_path_marks(&stored.marks())));
+                let value = schema
+                    .block
+                    .mark_sensitive(&schema.block.mark_masked(&value.with_path_marks(&stored.marks())));
                 decoded.push(Decoded { addr, deposed, provider, stored, schema: schema.clone(), value });
             }
         }

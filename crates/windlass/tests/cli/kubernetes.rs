@@ -8,7 +8,9 @@ use windlass_testkit::{plugins, sandbox};
 use crate::harness::{Folder, Ran};
 
 fn requiring(version: &str, body: &str) -> String {
-    format!("terraform {{\nrequired_providers {{\nkubernetes = {{ source = \"hashicorp/kubernetes\", version = \"{version}\" }}\n}}\n}}\n{body}")
+    format!(
+        "terraform {{\nrequired_providers {{\nkubernetes = {{ source = \"hashicorp/kubernetes\", version = \"{version}\" }}\n}}\n}}\n{body}"
+    )
 }
 
 /// With no plugin to be had.
@@ -64,7 +66,8 @@ fn one_apply_makes_a_chain_of_late_kinds_with_unknown_settings() {
     let applied = std::thread::scope(|scope| {
         let apply = scope.spawn(|| Ran::of(folder.command("apply -auto-approve"), ""));
         // Stands in for controllers, each of which installs a CRD once the object before it is there.
-        let steps = [(("v1", "Namespace", "chain"), "First"), (("chain.example.com/v1", "First", "one"), "Second")];
+        let steps =
+            [(("v1", "Namespace", "chain"), "First"), (("chain.example.com/v1", "First", "one"), "Second")];
         for ((api_version, kind, name), next) in steps {
             while !apply.is_finished() && cluster.get(api_version, kind, "", name).is_none() {
                 std::thread::sleep(Duration::from_millis(50));
@@ -83,7 +86,10 @@ fn one_apply_makes_a_chain_of_late_kinds_with_unknown_settings() {
     assert_eq!(cluster.get("chain.example.com/v1", "Second", "", "one").unwrap(), second);
 
     let log = folder.run("destroy -auto-approve -var=tag=2").ok().says("4 destroyed").out;
-    assert!(log.find("operator: Destruction complete").unwrap() < log.find("cluster: Destroying").unwrap(), "{log}");
+    assert!(
+        log.find("operator: Destruction complete").unwrap() < log.find("cluster: Destroying").unwrap(),
+        "{log}"
+    );
     assert!(cluster.get("chain.example.com/v1", "First", "", "one").is_none());
 }
 
@@ -93,7 +99,11 @@ fn a_kind_that_never_comes_fails_alone() {
         "resource \"kubernetes_config_map_v1\" \"kept\" {{\nmetadata {{ name = \"kept\" }}\n}}\n{}",
         custom("never", "never.example.com", "Never", "timeouts { create = \"1s\" }"),
     ));
-    folder.run("apply -auto-approve").exits(1).says("timed out after 1s").says("does not serve the kind Never");
+    folder
+        .run("apply -auto-approve")
+        .exits(1)
+        .says("timed out after 1s")
+        .says("does not serve the kind Never");
     assert_eq!(folder.run("state list").ok().out, "kubernetes_config_map_v1.kept\n");
 }
 
@@ -124,9 +134,13 @@ resource "kubernetes_manifest" "web" {{
 #[test]
 fn mistakes_fail_at_plan_and_only_edits_are_drift() {
     sandbox().create_namespace("drift");
-    native(&deployment("drift", "imagePulPolicy = \"Never\"", "")).run("plan").exits(1).says("Did you mean \"imagePullPolicy\"?");
+    native(&deployment("drift", "imagePulPolicy = \"Never\"", ""))
+        .run("plan")
+        .exits(1)
+        .says("Did you mean \"imagePullPolicy\"?");
     let more = "field_manager { force_conflicts = true }\nwait { rollout = true }";
-    let folder = native(&deployment("drift", "resources = { limits = { cpu = \"1000m\" } }, stdin = false", more));
+    let folder =
+        native(&deployment("drift", "resources = { limits = { cpu = \"1000m\" } }, stdin = false", more));
     folder.run("apply -auto-approve").ok();
     let live = || sandbox().get("apps/v1", "Deployment", "drift", "web").unwrap();
     assert_eq!(live()["status"]["availableReplicas"], 2);
@@ -159,7 +173,13 @@ data "kubernetes_resource" "secret" {
 }
 "#,
     );
-    for line in ["apply -auto-approve", "show", "plan -detailed-exitcode", "apply -auto-approve -var=word=other-secret", "destroy -auto-approve"] {
+    for line in [
+        "apply -auto-approve",
+        "show",
+        "plan -detailed-exitcode",
+        "apply -auto-approve -var=word=other-secret",
+        "destroy -auto-approve",
+    ] {
         folder.run(line).ok().hides("-secret").hides("Zmlyc3Qtc2VjcmV0").hides("b3RoZXItc2VjcmV0");
     }
 }
@@ -240,7 +260,10 @@ output "functions" {{
 "#
     );
     let container = "ports = [{ containerPort = 80 }], env = [{ name = \"ROUND\", value = var.round }]";
-    pairs.concat() + &rest + &deployment(namespace, container, "wait { rollout = true }") + &custom("custom", &format!("{namespace}.example.com"), "Thing", "")
+    pairs.concat()
+        + &rest
+        + &deployment(namespace, container, "wait { rollout = true }")
+        + &custom("custom", &format!("{namespace}.example.com"), "Thing", "")
 }
 
 fn hand_over(version: &str, namespace: &str) {
@@ -279,7 +302,11 @@ fn objects_are_imported_and_never_taken_over_unasked() {
         object("found")
     );
     let folder = native(&resources);
-    folder.run("apply -auto-approve").exits(1).says("default/found is already in the cluster").says("already exists");
+    folder
+        .run("apply -auto-approve")
+        .exits(1)
+        .says("default/found is already in the cluster")
+        .says("already exists");
     folder.write(
         "import.tf",
         "import {\nto = kubernetes_manifest.it\nid = \"apiVersion=v1,kind=ConfigMap,namespace=default,name=found\"\n}\n\
@@ -314,7 +341,8 @@ data "kubernetes_service_account_v1" "late" {
     folder.run("init").ok();
     folder.run("apply -auto-approve").ok().says("4 added");
     let kinds = [("v1", "ServiceAccount"), ("rbac.authorization.k8s.io/v1", "Role"), ("v1", "ConfigMap")];
-    let objects = || kinds.map(|(api_version, kind)| sandbox().get(api_version, kind, "default", "mixed").unwrap());
+    let objects =
+        || kinds.map(|(api_version, kind)| sandbox().get(api_version, kind, "default", "mixed").unwrap());
     let before = objects();
     folder.run("apply -auto-approve -var=tag=2").ok().says("0 destroyed");
     assert_eq!(objects(), before);
