@@ -125,11 +125,34 @@ fn remarks(change: &Change) -> impl Iterator<Item = String> {
     .flatten()
 }
 
+/// Whether two values differ only in how they say "not set", as the legacy SDK's do after a first refresh.
+fn is_respelling(before: &Value, after: &Value) -> bool {
+    let is_blank = |it: &Value| {
+        it.is_null()
+            || it.as_str() == Some("")
+            || (it.as_fields().is_some() || it.as_items().is_some()) && it.children().next().is_none()
+    };
+    let has_same_parts =
+        before.children().count() == after.children().count() && before.children().next().is_some();
+    let are_respelt = || {
+        before
+            .steps()
+            .zip(after.steps())
+            .all(|((old, before), (new, after))| old == new && is_respelling(before, after))
+    };
+    (is_blank(before) && is_blank(after))
+        || if has_same_parts { are_respelt() } else { before.same_as(after) }
+}
+
 impl Sheet<'_> {
     fn drift(&mut self) {
         let is_refresh = self.plan.options.mode == PlanMode::RefreshOnly;
-        let shown: Vec<_> =
-            self.plan.drift.iter().filter(|it| is_refresh || self.plan.is_relevant(it)).collect();
+        let shown: Vec<_> = self
+            .plan
+            .drift
+            .iter()
+            .filter(|it| is_refresh || (self.plan.is_relevant(it) && !is_respelling(&it.before, &it.after)))
+            .collect();
         if shown.is_empty() || !self.plan.has_changes() {
             return;
         }

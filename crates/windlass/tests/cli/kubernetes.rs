@@ -259,7 +259,9 @@ output "functions" {{
 }}
 "#
     );
-    let container = "ports = [{ containerPort = 80 }], env = [{ name = \"ROUND\", value = var.round }]";
+    // The real provider fails when a change to the template makes the controller annotate the Deployment.
+    let container =
+        "ports = [{ containerPort = 80 }], env = [{ name = \"ROUND\", value = var.round == \"3\" }]";
     pairs.concat()
         + &rest
         + &deployment(namespace, container, "wait { rollout = true }")
