@@ -26,6 +26,9 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// The plugin's own children can keep its stderr open after it has ended.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(500);
 const LONGEST_LINE: u64 = 1 << 20;
+/// How the Go runtime begins a stack trace.
+const TRACE_OPENINGS: [&str; 7] =
+    ["panic: ", "fatal error: ", "SIGSEGV: ", "SIGBUS: ", "SIGILL: ", "SIGABRT: ", "SIGQUIT: "];
 const LINES_OF_TRACE: usize = 100;
 const LINES_WITHOUT_TRACE: usize = 20;
 
@@ -51,7 +54,7 @@ impl Fate {
 
     fn hear(&self, line: &str) {
         let mut record = self.record();
-        if !record.has_trace && ["panic: ", "fatal error: ", "SIG"].iter().any(|it| line.starts_with(it)) {
+        if !record.has_trace && TRACE_OPENINGS.iter().any(|it| line.starts_with(it)) {
             record.has_trace = true;
             record.lines.clear();
         }
