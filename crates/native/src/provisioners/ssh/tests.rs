@@ -1,4 +1,4 @@
-//! Both provisioners against OpenSSH's server, which must be installed as `/usr/sbin/sshd`.
+//! Both provisioners against OpenSSH's server.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -17,6 +17,8 @@ use crate::provisioners::connection::Agent;
 use crate::provisioners::find;
 use crate::provisioners::transcript::tests::Lines;
 
+const SSHD: &str = "/usr/sbin/sshd";
+
 /// A server on loopback with a folder of keys.
 struct Host {
     folder: tempfile::TempDir,
@@ -26,6 +28,7 @@ struct Host {
 impl Host {
     /// Accepts the keys `user` and `rsa`, and any that `authority` has signed.
     async fn start() -> Self {
+        assert!(fs::exists(SSHD).unwrap(), "these tests need {SSHD}: install openssh-server");
         let (listener, port) = listen().await;
         let host = Self { folder: tempfile::tempdir().unwrap(), port };
         host.shell(
@@ -47,9 +50,9 @@ impl Host {
             while let Ok((socket, _)) = listener.accept().await {
                 let socket = socket.into_std().unwrap();
                 socket.set_nonblocking(false).unwrap();
-                let mut sshd = tokio::process::Command::new("/usr/sbin/sshd");
+                let mut sshd = tokio::process::Command::new(SSHD);
                 sshd.args(["-i", "-q", "-f", &config]).stdin(OwnedFd::from(socket.try_clone().unwrap()));
-                sshd.stdout(OwnedFd::from(socket)).spawn().expect("openssh-server is installed");
+                sshd.stdout(OwnedFd::from(socket)).spawn().unwrap();
             }
         });
         host
