@@ -76,7 +76,7 @@ impl<'a> Early<'a> {
                 invalid("Only a module from a registry has versions. Remove this argument.".into()).into()
             );
         }
-        Ok((source, version.parse().map_err(|error| invalid(format!("{error}.")))?))
+        Ok((source, Constraints::of_module(&version).map_err(|error| invalid(format!("{error}.")))?))
     }
 
     fn text(&self, module: ModuleId, expr: &Expr) -> Result<Option<Str>, Diagnostics> {

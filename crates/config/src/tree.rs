@@ -194,8 +194,13 @@ impl Config {
 
     /// Every provider that the tree names or implies, with all constraints on it and one place that needs it.
     pub fn required_providers(&self) -> BTreeMap<ProviderSource, (Constraints, Span)> {
+        self.required_by(&self.modules)
+    }
+
+    /// Like [`Self::required_providers`], for some of the modules.
+    pub fn required_by(&self, modules: &[ModuleNode]) -> BTreeMap<ProviderSource, (Constraints, Span)> {
         let mut required = BTreeMap::<ProviderSource, (Constraints, Span)>::new();
-        for module in self.modules.iter().map(|node| &node.module) {
+        for module in modules.iter().map(|node| &node.module) {
             let any = Constraints::default();
             let declared = module.required_providers.iter().map(|(name, it)| (name, &it.version, &it.span));
             let configured = module.providers.iter().map(|it| (&it.name, &it.version, &it.span));

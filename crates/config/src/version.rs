@@ -72,10 +72,22 @@ impl Constraints {
     }
 }
 
+/// As a provider's constraints are read.
 impl FromStr for Constraints {
     type Err = ConstraintError;
 
     fn from_str(text: &str) -> Result<Self, ConstraintError> {
+        Self::parse(text, Operator::SameMajor)
+    }
+}
+
+impl Constraints {
+    /// As a module's `version` and `required_version` are read: there, `~> 1` also allows 2.0.0.
+    pub fn of_module(text: &str) -> Result<Self, ConstraintError> {
+        Self::parse(text, Operator::AtLeast)
+    }
+
+    fn parse(text: &str, tilde_on_major: Operator) -> Result<Self, ConstraintError> {
         let term = |term: &str| {
             let term = term.trim();
             let (sign, version) = term.split_at(term.find(|it| !"<>=!~".contains(it))?);
@@ -87,6 +99,7 @@ impl FromStr for Constraints {
                 ">=" => Operator::AtLeast,
                 "<" => Operator::Less,
                 "<=" => Operator::AtMost,
+                "~>" if written == 1 => tilde_on_major,
                 "~>" if written == 3 => Operator::SameMinor,
                 "~>" => Operator::SameMajor,
                 _ => return None,

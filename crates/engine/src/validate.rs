@@ -8,7 +8,7 @@ use windlass_syntax::Diagnostics;
 use windlass_value::Value;
 use windlass_value::addr::{InstanceKey, ResourceAddr};
 
-use crate::graph::{BoundProvisioner, Graph, Kind, NodeId, ResourceNode};
+use crate::graph::{BoundProvisioner, Graph, Kind, NodeId, Purpose, ResourceNode};
 use crate::providers::{Providers, errors};
 use crate::walk::{Each, Errand, Frame, FrameScope, Phase, Start, Subject, Walk, for_all};
 use crate::{Engine, Outcome, all_of};
@@ -17,10 +17,11 @@ impl Engine<'_> {
     /// Checks the configuration without state, inputs or a configured provider.
     pub async fn validate(&self) -> Diagnostics {
         let mut diagnostics = Diagnostics::new();
-        let found = match Graph::build(self, &State::default(), &[], &mut diagnostics).await {
-            Ok((graph, providers)) => self.validate_graph(&graph, &providers).await,
-            Err(errors) => errors,
-        };
+        let found =
+            match Graph::build(self, Purpose::Validate, &State::default(), &[], &mut diagnostics).await {
+                Ok((graph, providers)) => self.validate_graph(&graph, &providers).await,
+                Err(errors) => errors,
+            };
         diagnostics.extend(found);
         diagnostics
     }

@@ -67,6 +67,7 @@ enum Repr {
         base: Body,
         overriding: Body,
     },
+    Joined([Body; 2]),
 }
 
 impl Body {
@@ -91,6 +92,12 @@ impl Body {
         Self(Arc::new((merged, self.span().clone())))
     }
 
+    /// Both bodies as one. An attribute may be in only one of them.
+    #[must_use]
+    pub fn joined_with(&self, other: &Body) -> Body {
+        Self(Arc::new((Repr::Joined([self.clone(), other.clone()]), self.span().clone())))
+    }
+
     /// Where to report something missing from the body: its block's header, or the start of its file.
     pub fn span(&self) -> &Span {
         &self.0.1
@@ -109,6 +116,7 @@ impl Body {
         match &self.0.0 {
             Repr::Native(content) => content.blocks.iter().any(|block| produced_kind(block) == name),
             Repr::Json(..) => false,
+            Repr::Joined(parts) => parts.iter().any(|part| part.has_native_block(name)),
             Repr::Merged { base, overriding } => {
                 base.has_native_block(name) || overriding.has_native_block(name)
             }
@@ -147,6 +155,10 @@ impl Body {
                 diagnostics.extend(faults.iter().cloned());
                 without_repeats(properties.clone(), "Duplicate attribute definition", diagnostics)
             }
+            Repr::Joined(parts) => {
+                let attributes = parts.iter().flat_map(|part| part.just_attributes(diagnostics)).collect();
+                without_repeats(attributes, "Duplicate argument", diagnostics)
+            }
             Repr::Merged { base, overriding } => override_attributes(
                 base.just_attributes(diagnostics),
                 overriding.just_attributes(diagnostics),
@@ -182,6 +194,17 @@ impl Body {
                 }
                 taken.attributes = without_repeats(taken.attributes, "Duplicate argument", diagnostics);
                 (taken, Body::json(rest.attributes, Diagnostics::new(), self.span().clone()))
+            }
+            Repr::Joined(parts) => {
+                let [(first, first_rest), (second, second_rest)] =
+                    parts.each_ref().map(|part| part.split(schema, diagnostics));
+                taken.blocks = [first.blocks, second.blocks].concat();
+                taken.attributes = without_repeats(
+                    [first.attributes, second.attributes].concat(),
+                    "Duplicate argument",
+                    diagnostics,
+                );
+                (taken, first_rest.joined_with(&second_rest))
             }
             Repr::Merged { base, overriding } => {
                 let (base, base_rest) = base.split(schema, diagnostics);
@@ -228,6 +251,7 @@ impl Body {
                         .push(Diagnostic::error("Extraneous JSON object property", detail).at(name_span));
                 }
             }
+            Repr::Joined(parts) => parts.iter().for_each(|part| part.report_unexpected(schema, diagnostics)),
             Repr::Merged { base, overriding } => {
                 // OpenTofu ignores these in an overridden block, so they must not stop a run.
                 let mut ignored = Diagnostics::new();

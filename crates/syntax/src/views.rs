@@ -1,6 +1,6 @@
 //! Reading an expression for its form, without evaluating it. Each view works in both syntaxes.
 
-use crate::{Call, Diagnostic, Expr, ExprKind, Item, Traversal};
+use crate::{Accessor, Call, Diagnostic, Expr, ExprKind, Item, Traversal};
 
 impl Expr {
     /// A name with static steps, as in `depends_on`. `true`, `false` and `null` count as names.
@@ -10,6 +10,14 @@ impl Expr {
             ExprKind::Literal(_) => {
                 let root = self.as_keyword()?.into();
                 Some(Traversal { root, steps: Vec::new(), span: self.span().clone() })
+            }
+            // As in `null.alias`.
+            ExprKind::Access(source, accessors) if matches!(source.kind(), ExprKind::Literal(_)) => {
+                let step = |accessor: &Accessor| {
+                    if let Accessor::Step(step) = accessor { Some(step.clone()) } else { None }
+                };
+                let steps = accessors.iter().map(step).collect::<Option<_>>()?;
+                Some(Traversal { root: source.as_keyword()?.into(), steps, span: self.span().clone() })
             }
             ExprKind::JsonString(string) => string.expression()?.as_traversal(),
             _ => None,

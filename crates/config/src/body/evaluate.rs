@@ -145,7 +145,9 @@ impl Child {
                 self.body.evaluate_as(schema, &with(Value::dynamic(), Value::dynamic()), true)?;
             into.blocks.push((Str::default(), placeholder.marked(marks)));
         } else if !collection.is_known() {
-            let sample = self.body.evaluate(schema, &with(Value::dynamic(), Value::dynamic()))?;
+            // There may turn out to be no blocks, so an error in the content does not count yet.
+            let sample =
+                self.body.evaluate(schema, &with(Value::dynamic(), Value::dynamic())).unwrap_or(Value::NULL);
             into.unknown =
                 Some(into.unknown.unwrap_or_default() | marks | (sample.deep_marks() & Marks::SENSITIVE));
         }

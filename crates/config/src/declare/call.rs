@@ -36,7 +36,7 @@ pub(super) fn with_escaped(
     diagnostics: &mut Diagnostics,
 ) -> Body {
     literal::only_block(content, "_", diagnostics)
-        .map_or(body.clone(), |escaped| body.overridden_by(&escaped.body))
+        .map_or(body.clone(), |escaped| body.joined_with(&escaped.body))
 }
 
 impl ModuleCall {

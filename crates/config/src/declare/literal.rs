@@ -22,6 +22,17 @@ pub fn text(content: &Content, name: &str, diagnostics: &mut Diagnostics) -> Opt
     string(content.expr(name)?, diagnostics)
 }
 
+/// The advice in a `deprecated` argument.
+pub fn deprecation(content: &Content, diagnostics: &mut Diagnostics) -> Option<Str> {
+    let (expr, advice) = (content.expr("deprecated")?, text(content, "deprecated", diagnostics)?);
+    if advice.trim().is_empty() {
+        diagnostics.push(
+            Diagnostic::error("Invalid `deprecated` value", "Say here what to use instead.").at(expr.span()),
+        );
+    }
+    Some(advice)
+}
+
 pub fn flag(content: &Content, name: &str, diagnostics: &mut Diagnostics) -> Option<bool> {
     typed(content.expr(name)?, &Type::Bool, diagnostics)?.as_bool()
 }

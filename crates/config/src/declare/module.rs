@@ -10,7 +10,7 @@ use windlass_value::addr::{Mode, ProviderSource, Resource};
 use super::merge::{Layered, gather};
 use super::{
     BackendBlock, CheckBlock, Import, Local, ModuleCall, Moved, Output, ProviderBlock, Removed,
-    RequiredProvider, ResourceBlock, Variable, literal,
+    RequiredProvider, ResourceBlock, Segment, Variable, literal,
 };
 
 #[derive(Default)]
@@ -47,7 +47,34 @@ impl Module {
                 _ => module.add_settings(block, true, diagnostics),
             }
         }
+        module.check_imports(diagnostics);
         module
+    }
+
+    fn check_imports(&self, diagnostics: &mut Diagnostics) {
+        let mut firsts = BTreeMap::new();
+        for import in &self.imports {
+            if let Some(addr) = Segment::constant_target(&import.to).map(|it| it.to_string())
+                && let Some(first) = firsts.insert(addr.clone(), &import.span)
+            {
+                diagnostics.push(literal::duplicate(
+                    &format!("import configuration for {addr}"),
+                    first,
+                    &import.span,
+                ));
+            }
+            let target = self.resources.get(&import.block.resource).filter(|_| import.block.module.is_root());
+            let agrees = |it: &ResourceBlock| {
+                it.names_provider && it.provider.to_string() == import.provider.to_string()
+            };
+            if import.names_provider && target.is_some_and(|it| !agrees(it)) {
+                let detail =
+                    "The resource block decides the provider. Remove this argument, or write the same there.";
+                diagnostics.push(
+                    Diagnostic::error("Invalid import provider argument", detail).at(&import.provider.span),
+                );
+            }
+        }
     }
 
     fn declare(&mut self, layered: &Layered, diagnostics: &mut Diagnostics) {

@@ -34,7 +34,7 @@ impl Output {
             description: literal::text(&content, "description", diagnostics),
             sensitive: literal::flag(&content, "sensitive", diagnostics).unwrap_or(false),
             ephemeral: literal::flag(&content, "ephemeral", diagnostics).unwrap_or(false),
-            deprecated: literal::text(&content, "deprecated", diagnostics),
+            deprecated: literal::deprecation(&content, diagnostics),
             depends_on: literal::references(&content, "depends_on", diagnostics),
             preconditions: Condition::parse_all(&content, "precondition", diagnostics),
             expr: content.expr("value")?.clone(),

@@ -58,7 +58,7 @@ impl RequiredProvider {
     }
 }
 
-fn check_local_name(name: &str, span: &Span, diagnostics: &mut Diagnostics) {
+pub(super) fn check_local_name(name: &str, span: &Span, diagnostics: &mut Diagnostics) {
     if name.contains('/') || !name.parse::<ProviderSource>().is_ok_and(|source| &*source.name == name) {
         let detail =
             "A provider's local name holds only lower-case letters, digits and single dashes between them.";
@@ -138,6 +138,7 @@ impl ProviderRef {
             None => address_segments(expr),
         };
         let span = expr.span().clone();
+        segments.iter().flatten().take(1).for_each(|first| check_local_name(&first.name, &span, diagnostics));
         match segments.as_deref() {
             Some([Segment { name, key: None }]) => {
                 Some(Self { name: name.clone(), alias: None, key: None, span })

@@ -36,6 +36,11 @@ impl Segment {
         Some(segments)
     }
 
+    /// The address, if every index is a constant.
+    pub(super) fn constant_target(segments: &[Self]) -> Option<Target> {
+        Self::target(segments, |key| InstanceKey::from_value(&windlass_lang::evaluate_constant(key).ok()?))
+    }
+
     /// The address that the segments spell, with `key_of` giving the value of each index.
     pub fn target(segments: &[Self], mut key_of: impl FnMut(&Expr) -> Option<InstanceKey>) -> Option<Target> {
         let mut step = |segment: &Self| {
@@ -51,7 +56,6 @@ impl Segment {
 /// Reads `a.b[key].c`, where a key can be any expression.
 pub fn address_segments(expr: &Expr) -> Option<Vec<Segment>> {
     match expr.as_native()?.kind() {
-        ExprKind::Variable(traversal) | ExprKind::BareKey(traversal) => Segment::of_traversal(traversal),
         ExprKind::Access(source, accessors) => {
             let mut segments = address_segments(source)?;
             accessors.iter().try_for_each(|accessor| match accessor {
@@ -61,7 +65,7 @@ pub fn address_segments(expr: &Expr) -> Option<Vec<Segment>> {
             })?;
             Some(segments)
         }
-        _ => None,
+        _ => Segment::of_traversal(&expr.as_traversal()?),
     }
 }
 
@@ -72,8 +76,7 @@ fn invalid_address(expr: &Expr, wanted: &str) -> Diagnostic {
 
 fn target(content: &Content, name: &str, diagnostics: &mut Diagnostics) -> Option<Target> {
     let expr = content.expr(name)?;
-    let key_of = |key: &Expr| InstanceKey::from_value(&windlass_lang::evaluate_constant(key).ok()?);
-    let target = address_segments(expr).and_then(|segments| Segment::target(&segments, key_of));
+    let target = address_segments(expr).and_then(|segments| Segment::constant_target(&segments));
     let target =
         target.filter(|it| !matches!(it, Target::Resource(addr) if addr.resource().mode == Mode::Ephemeral));
     diagnostics.ok(target.ok_or_else(|| invalid_address(expr, "a resource or module")))
@@ -156,6 +159,8 @@ pub struct Import {
     pub is_by_identity: bool,
     pub repetition: Repetition,
     pub provider: ProviderRef,
+    /// Whether `provider` is written, and not implied.
+    pub(super) names_provider: bool,
     pub span: Span,
 }
 
@@ -176,6 +181,7 @@ impl Import {
         let provider = content.expr("provider").and_then(|expr| ProviderRef::parse(expr, diagnostics));
         Some(Self {
             to,
+            names_provider: provider.is_some(),
             provider: provider.unwrap_or_else(|| ProviderRef::implied(&addr.resource.type_name, &block.span)),
             block: addr,
             key: key.clone(),

@@ -6,12 +6,15 @@ use windlass_value::addr::{Mode, Resource};
 
 use super::call::with_escaped;
 use super::merge::Layered;
+use super::provider::check_local_name;
 use super::{Condition, ProviderRef, Provisioning, Repetition, literal};
 
 pub struct ResourceBlock {
     pub addr: Resource,
     pub repetition: Repetition,
     pub provider: ProviderRef,
+    /// Whether `provider` is written, and not implied.
+    pub(super) names_provider: bool,
     pub depends_on: Vec<Traversal>,
     pub lifecycle: Lifecycle,
     pub provisioning: Provisioning,
@@ -47,6 +50,7 @@ impl ResourceBlock {
         let mut schema = Schema::new()
             .attributes(["count", "for_each", "provider", "depends_on"])
             .block("lifecycle", &[])
+            .block("locals", &[])
             .block("_", &[]);
         let mut lifecycle =
             Schema::new().attribute("enabled").block("precondition", &[]).block("postcondition", &[]);
@@ -64,8 +68,18 @@ impl ResourceBlock {
         let type_name = literal::name(block, 0, &format!("{} type name", mode.noun()), diagnostics);
         let name = literal::name(block, 1, &format!("{} name", mode.noun()), diagnostics);
         let provider = content.expr("provider").and_then(|expr| ProviderRef::parse(expr, diagnostics));
+        let provider = provider.unwrap_or_else(|| {
+            let implied = ProviderRef::implied(&type_name, &block.span);
+            check_local_name(&implied.name, &block.span, diagnostics);
+            implied
+        });
+        for reserved in content.blocks_of("locals") {
+            let detail = "Move this locals block to the top level of the file.";
+            diagnostics.push(Diagnostic::error("Reserved block type name", detail).at(&reserved.span));
+        }
         Self {
-            provider: provider.unwrap_or_else(|| ProviderRef::implied(&type_name, &block.span)),
+            provider,
+            names_provider: content.expr("provider").is_some(),
             addr: Resource { mode, type_name, name },
             repetition: Repetition::parse(&content, &lifecycle, diagnostics),
             depends_on: literal::references(&content, "depends_on", diagnostics),

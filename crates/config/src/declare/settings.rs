@@ -3,8 +3,9 @@
 use windlass_syntax::{Block, Body, Diagnostic, Diagnostics, Expr, Schema, Span};
 use windlass_value::Str;
 
+use super::provider::check_local_name;
 use super::{Module, RequiredProvider, literal};
-use crate::version::{Constraints, Version};
+use crate::version::{ConstraintError, Constraints, Version};
 use crate::{LANGUAGE_VERSION, not_implemented};
 
 pub struct BackendBlock {
@@ -32,6 +33,10 @@ impl Module {
         {
             diagnostics.push(not_implemented("language experiments", expr.span()));
         }
+        if let Some(expr) = content.expr("language").filter(|it| it.as_keyword() != Some("TF2021")) {
+            let detail = "The only edition is TF2021, written without quotes.";
+            diagnostics.push(Diagnostic::error("Unsupported language edition", detail).at(expr.span()));
+        }
         for nested in content.blocks {
             let (label, span) =
                 (nested.labels.first().map_or("".into(), |label| label.text.clone()), &nested.span);
@@ -50,6 +55,10 @@ impl Module {
                     );
                 }
                 "provider_meta" => {
+                    check_local_name(&label, span, diagnostics);
+                    for attribute in nested.body.just_attributes(diagnostics) {
+                        diagnostics.ok(windlass_lang::evaluate_constant(&attribute.expr));
+                    }
                     let first = self.provider_metas.insert(label, nested.body);
                     diagnostics.extend(
                         first
@@ -78,14 +87,22 @@ impl Module {
 }
 
 pub(super) fn constraints(expr: &Expr, diagnostics: &mut Diagnostics) -> Constraints {
+    constraints_by(str::parse, expr, diagnostics)
+}
+
+fn constraints_by(
+    parse: fn(&str) -> Result<Constraints, ConstraintError>,
+    expr: &Expr,
+    diagnostics: &mut Diagnostics,
+) -> Constraints {
     let invalid =
         |error| Diagnostic::error("Invalid version constraint", format!("{error}.")).at(expr.span());
     let text = literal::string(expr, diagnostics).unwrap_or_default();
-    diagnostics.ok(text.parse().map_err(invalid)).unwrap_or_default()
+    diagnostics.ok(parse(&text).map_err(invalid)).unwrap_or_default()
 }
 
 fn check_language_version(expr: &Expr, diagnostics: &mut Diagnostics) {
-    if !constraints(expr, diagnostics).allows(&LANGUAGE_VERSION) {
+    if !constraints_by(Constraints::of_module, expr, diagnostics).allows(&LANGUAGE_VERSION) {
         let Version { major, minor, patch, .. } = LANGUAGE_VERSION;
         let detail = format!(
             "windlass counts as version {major}.{minor}.{patch}, the OpenTofu release whose language it \

@@ -49,7 +49,7 @@ impl Variable {
             description: literal::text(&content, "description", diagnostics),
             marks,
             nullable: literal::flag(&content, "nullable", diagnostics).unwrap_or(true),
-            deprecated: literal::text(&content, "deprecated", diagnostics),
+            deprecated: literal::deprecation(&content, diagnostics),
             validations: Condition::parse_all(&content, "validation", diagnostics),
             span,
         };

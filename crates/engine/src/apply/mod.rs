@@ -16,7 +16,7 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{InstanceAddr, Mode, ModuleInstance, ResourceAddr};
 use windlass_value::{Marks, Str, Value};
 
-use crate::graph::{Graph, NodeId, ResourceNode};
+use crate::graph::{Graph, NodeId, Purpose, ResourceNode};
 use crate::order::{Order, Part, Task};
 use crate::walk::{Errand, Frame, FrameScope, Phase, Start, Walk, for_all};
 use crate::{Action, Change, Engine, Outcome, Plan, PlanMode};
@@ -86,7 +86,8 @@ impl Engine<'_> {
             unfinished: &unfinished,
         };
         // The plan has already given any warnings about the configuration.
-        let (graph, providers) = Graph::build(self, &plan.prior_state, &[], &mut Diagnostics::new()).await?;
+        let (graph, providers) =
+            Graph::build(self, Purpose::Run, &plan.prior_state, &[], &mut Diagnostics::new()).await?;
         let order = Order::new(&graph, plan)?;
         let recorder = Arc::new(ledger.begin(&plan.prior_state).map_err(not_recorded)?);
 

@@ -9,18 +9,20 @@ use windlass_syntax::{Diagnostic, Diagnostics, Span};
 use windlass_value::Value;
 use windlass_value::addr::{BlockAddr, Mode, ModulePath, ProviderSource, Target};
 
-use super::{Graph, Kind, Names, Node, NodeId, ProviderLink, ResourceNode};
+use super::{Graph, Kind, Names, Node, NodeId, ProviderLink, Purpose, ResourceNode};
 use crate::dag::Dag;
 
 impl<'c> Graph<'c> {
     pub(super) fn declare(
         config: &'c Config,
+        purpose: Purpose,
         state: &State,
         undeclared: &[&'c Import],
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut graph = Self {
             config,
+            purpose,
             nodes: Vec::new(),
             dag: Dag::default(),
             names: config.modules.iter().map(|_| Names::default()).collect(),
@@ -83,7 +85,7 @@ impl<'c> Graph<'c> {
         for kind in node.module.checks.iter().map(Kind::Check).chain(imports) {
             self.add(id, kind);
         }
-        for removed in &node.module.removed {
+        for removed in node.module.removed.iter().filter(|_| self.purpose == Purpose::Run) {
             let still_there = match absolute(&node.path, &removed.from) {
                 Target::Resource(addr) => self.config.resource(&addr.parent.block()).map(|_| "resource"),
                 Target::Module(module) => self.config.find(&module.path()).map(|_| "module"),
@@ -117,6 +119,7 @@ impl<'c> Graph<'c> {
             dependencies: Arc::default(),
             create_before_destroy: block.is_some_and(|block| block.lifecycle.create_before_destroy),
             read_after: Vec::new(),
+            self_reference: None,
         };
         let id = self.add(module, Kind::Resource(Box::new(node)));
         self.resource_nodes.entry(addr).or_default().push(id);

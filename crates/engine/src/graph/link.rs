@@ -7,7 +7,7 @@ use windlass_syntax::{Call, Diagnostic, Diagnostics, Expr, Span, Traversal};
 use windlass_value::Str;
 use windlass_value::addr::InstanceKey;
 
-use super::{Function, Graph, Kind, NodeId, Referent, ResourceNode};
+use super::{Function, Graph, Kind, NodeId, Purpose, Referent, ResourceNode};
 use crate::Outcome;
 use crate::providers::{Providers, errors};
 
@@ -17,12 +17,20 @@ struct Place<'a> {
     module: ModuleId,
     repetition: &'a Repetition,
     has_self: bool,
+    /// In the arguments that a resource gives its provider.
+    is_argument: bool,
     at_destroy: bool,
 }
 
 impl Place<'_> {
     fn of(module: ModuleId) -> Self {
-        Self { module, repetition: &Repetition::Single, has_self: false, at_destroy: false }
+        Self {
+            module,
+            repetition: &Repetition::Single,
+            has_self: false,
+            is_argument: false,
+            at_destroy: false,
+        }
     }
 }
 
@@ -32,6 +40,7 @@ struct Linker<'g, 'c> {
     id: NodeId,
     needs: Vec<(NodeId, Option<InstanceKey>)>,
     calls: Vec<(ModuleId, Str, Span)>,
+    self_reference: Option<Span>,
     diagnostics: &'g mut Diagnostics,
 }
 
@@ -44,9 +53,19 @@ impl Graph<'_> {
             }
         }
         for id in 0..self.nodes.len() {
-            let mut linker = Linker { graph: self, id, needs: Vec::new(), calls: Vec::new(), diagnostics };
+            let mut linker = Linker {
+                graph: self,
+                id,
+                needs: Vec::new(),
+                calls: Vec::new(),
+                self_reference: None,
+                diagnostics,
+            };
             linker.node();
-            let Linker { mut needs, calls, .. } = linker;
+            let Linker { mut needs, calls, self_reference, .. } = linker;
+            if let Kind::Resource(resource) = &mut self.nodes[id].kind {
+                resource.self_reference = self_reference;
+            }
             needs.extend(
                 self.resource(id)
                     .and_then(|it| imports.get(&it.addr))
@@ -171,7 +190,8 @@ impl Linker<'_, '_> {
                 let keys = import.to.iter().filter_map(|segment| segment.key.as_ref());
                 self.exprs(keys.chain([&import.key]), Place { repetition: &import.repetition, ..here });
                 let mut nodes = graph.resource_nodes.get(&import.block).into_iter().flatten();
-                if graph.config.resource(&import.block).is_none()
+                if graph.purpose == Purpose::Run
+                    && graph.config.resource(&import.block).is_none()
                     && !nodes.any(|id| graph.undeclared.contains_key(id))
                 {
                     let detail = format!(
@@ -202,7 +222,7 @@ impl Linker<'_, '_> {
         let Some(block @ ResourceBlock { lifecycle, .. }) = resource.block else { return };
         self.exprs(block.repetition.expr(), here);
         self.depends_on(&block.depends_on, here);
-        self.uses(resource.body.iter().flat_map(|body| body.uses()), inside);
+        self.uses(resource.body.iter().flat_map(|body| body.uses()), Place { is_argument: true, ..inside });
         self.exprs(
             Condition::exprs(&lifecycle.preconditions)
                 .chain(&lifecycle.replace_triggered_by)
@@ -298,6 +318,9 @@ impl Linker<'_, '_> {
                 self.needs.extend(graph.names[child].bounds.map(|(_, close)| (close, None)))
             }
             Referent::Resource(id, _) if id == self.id && place.has_self => {}
+            Referent::Resource(id, _) if id == self.id && place.is_argument => {
+                self.self_reference = Some(traversal.span.clone());
+            }
             Referent::Resource(id, _) if id == self.id => {
                 return refuse(
                     "Self-referential block",

@@ -32,8 +32,16 @@ use crate::{Engine, Outcome};
 
 pub type NodeId = usize;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The module may be meant for a caller, or still lack the blocks that its imports will generate.
+    Validate,
+    Run,
+}
+
 pub struct Graph<'c> {
     pub config: &'c Config,
+    purpose: Purpose,
     pub nodes: Vec<Node<'c>>,
     pub dag: Dag,
     /// By module.
@@ -86,6 +94,8 @@ pub struct ResourceNode<'c> {
     pub create_before_destroy: bool,
     /// The managed resources whose pending changes put off reading this one.
     pub read_after: Vec<NodeId>,
+    /// Where its arguments refer to the block itself, which is a fault only once it has an instance.
+    pub self_reference: Option<Span>,
 }
 
 #[derive(Clone)]
@@ -137,12 +147,13 @@ impl<'c> Graph<'c> {
     /// Builds the graph of the configuration and of whatever else `state` holds, starting the providers.
     pub async fn build(
         engine: &Engine<'c>,
+        purpose: Purpose,
         state: &State,
         undeclared: &[&'c Import],
         warnings: &mut Diagnostics,
     ) -> Outcome<(Self, Providers<'c>)> {
         let mut diagnostics = Diagnostics::new();
-        let mut graph = Self::declare(engine.config, state, undeclared, &mut diagnostics);
+        let mut graph = Self::declare(engine.config, purpose, state, undeclared, &mut diagnostics);
         let providers = match Providers::start(engine.launcher, graph.wanted_providers()).await {
             Ok(providers) => providers,
             Err(errors) => return Err(diagnostics.into_iter().chain(errors).collect()),

@@ -7,13 +7,23 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::Str;
 use windlass_value::addr::{ProviderConfigAddr, ProviderSource};
 
-use super::{Graph, Kind, NodeId, ProviderLink, ProviderNode};
+use super::{Graph, Kind, NodeId, ProviderLink, ProviderNode, Purpose};
 
 impl<'c> Graph<'c> {
     pub(super) fn declare_providers(&mut self, id: ModuleId, diagnostics: &mut Diagnostics) {
         let node = &self.config.modules[id];
-        for block in node.module.providers.iter().filter(|block| id == Config::ROOT || !block.is_empty()) {
+        for block in &node.module.providers {
             let source = node.module.provider_source(&block.name);
+            if id != Config::ROOT && block.is_empty() {
+                // Unless the caller passes one, this is a configuration of its own and inherits nothing. It
+                // uses no values, so it serves however many instances the module has.
+                if self.passed(id, &source, block.alias.as_ref()).is_none() {
+                    let addr =
+                        ProviderConfigAddr { module: node.path.clone(), source, alias: block.alias.clone() };
+                    self.add_provider(Config::ROOT, addr, None);
+                }
+                continue;
+            }
             let calls = self.config.ancestors(id).filter_map(|id| self.config.modules[id].caller.as_ref());
             for (_, call) in
                 calls.filter(|(_, it)| it.repetition.expr().is_some() || !it.depends_on.is_empty())
@@ -40,6 +50,18 @@ impl<'c> Graph<'c> {
                 ProviderConfigAddr { module: node.path.clone(), source, alias: block.alias.clone() },
                 Some(block),
             );
+        }
+        if id == Config::ROOT && self.purpose == Purpose::Validate {
+            // A module that is validated by itself has no caller to pass the configurations that it asks for.
+            for required in node.module.required_providers.values() {
+                for wanted in &required.aliases {
+                    let (module, source) = (node.path.clone(), required.source.clone());
+                    let addr = ProviderConfigAddr { module, source, alias: wanted.alias.clone() };
+                    if !self.provider_nodes.contains_key(&addr) {
+                        self.add_provider(id, addr, None);
+                    }
+                }
+            }
         }
         for passed in
             node.caller.iter().flat_map(|(caller, call)| call.providers.iter().map(move |it| (*caller, it)))

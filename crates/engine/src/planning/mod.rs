@@ -19,7 +19,7 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{InstanceAddr, Mode, ModuleInstance, ProviderSource, ResourceAddr};
 use windlass_value::{Marks, Str, Value};
 
-use crate::graph::{Graph, Kind, NodeId, Selection};
+use crate::graph::{Graph, Kind, NodeId, Purpose, Selection};
 use crate::order::Order;
 use crate::walk::{Phase, Start, Walk};
 use crate::{Change, Deferral, Engine, Outcome, Plan, PlanMode, PlanOptions, Schemas};
@@ -92,7 +92,7 @@ impl Engine<'_> {
         let moves = Moves::apply(self.config, &mut state, diagnostics);
         let undeclared: Vec<_> =
             self.config.imports_to_generate().filter(|_| options.finds_undeclared).collect();
-        let (graph, providers) = Graph::build(self, &state, &undeclared, diagnostics).await?;
+        let (graph, providers) = Graph::build(self, Purpose::Run, &state, &undeclared, diagnostics).await?;
         diagnostics.extend(self.validate_graph(&graph, &providers).await);
         // After an error the variables are still checked, so that one run reports every bad input.
         let only_inputs = diagnostics.has_errors();

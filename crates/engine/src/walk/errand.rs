@@ -11,7 +11,7 @@ use windlass_syntax::{Diagnostic, Diagnostics, Severity};
 use windlass_value::addr::{InstanceAddr, InstanceKey, Mode};
 use windlass_value::{Marks, Str, Value};
 
-use super::{FrameScope, Walk};
+use super::{FrameScope, Phase, Walk};
 use crate::graph::ResourceNode;
 use crate::{Activity, Event, Outcome, Reporter, Stage};
 
@@ -223,6 +223,12 @@ impl<'e> Errand<'e> {
     pub async fn configuration(&mut self, scope: &FrameScope<'_>) -> Outcome<Value> {
         let (schema, mode) = (&self.node.schema.block, self.node.addr.resource.mode);
         let Some(body) = &self.node.body else { return Ok(Value::null(schema.ty().clone())) };
+        if let Some(span) =
+            self.node.self_reference.as_ref().filter(|_| scope.walk.start.phase != Phase::Validate)
+        {
+            let detail = "A block's configuration cannot refer to the block itself.";
+            return Err(Diagnostic::error("Self-referential block", detail).at(span).into());
+        }
         let config = body.evaluate(schema, scope)?;
         let revealed = self.line.reveal(&schema.mark_sensitive(&config));
         let mut problems = Problems::default();

@@ -17,3 +17,4 @@ mod init;
 mod kubernetes;
 mod lifecycle;
 mod plugins;
+mod validate;

@@ -1,6 +1,5 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use windlass_config::version::Constraints;
 use windlass_config::{Config, ModuleId};
 
 use crate::flags::VariableFlags;
@@ -28,17 +27,9 @@ pub fn run(context: &Context, variables: &VariableFlags) -> Outcome {
 
 fn draw(config: &Config, id: ModuleId, indent: &str, mut text: &mut String) {
     let node = &config.modules[id];
-    let module = &node.module;
-    let mut required = BTreeMap::<_, Constraints>::new();
-    let any = Constraints::default();
-    let declared = module.required_providers.iter().map(|(name, it)| (name, &it.version));
-    let configured = module.providers.iter().map(|it| (&it.name, &it.version));
-    for (name, version) in
-        declared.chain(configured).chain(module.resources.values().map(|it| (&it.provider.name, &any)))
-    {
-        required.entry(module.provider_source(name)).or_default().add(version);
-    }
-    let providers = required.iter().map(|(source, version)| (format!("provider[{source}] {version}"), None));
+    let required = config.required_by(std::slice::from_ref(node));
+    let providers =
+        required.iter().map(|(source, (version, _))| (format!("provider[{source}] {version}"), None));
     let calls = node.children.iter().map(|(name, child)| (format!("module.{name}"), Some(*child)));
     let mut branches = providers.chain(calls).peekable();
     while let Some((label, child)) = branches.next() {

@@ -40,14 +40,15 @@ fn registry_modules_are_chosen_by_version_and_fetched_once() {
         at(&format!("{net}//modules/x"), "< 2"),
         net.clone(),
         at(&net, "3.0.0-rc1"),
+        at(&net, "~> 1"),
     ]);
-    let folder = installs_as_tofu(|| registry.folder(&main), "1.2.0 1.2.0 leaf 2.0.0 3.0.0-rc1");
+    let folder = installs_as_tofu(|| registry.folder(&main), "1.2.0 1.2.0 leaf 2.0.0 3.0.0-rc1 2.0.0");
     assert_eq!(registry.downloads(), 2 * 4);
 
     registry.publish_module("acme/net/aws", "2.1.0", &[("main.tf", module("2.1.0"))]);
     folder.run("init").ok().hides("Downloading");
     folder.run("get -update").ok();
-    assert_eq!(called(&folder), "1.2.0 1.2.0 leaf 2.1.0 3.0.0-rc1");
+    assert_eq!(called(&folder), "1.2.0 1.2.0 leaf 2.1.0 3.0.0-rc1 2.1.0");
 
     for (call, problem) in
         [(at(&net, "1.0.0"), "version requirements have changed"), (leaf, "source has changed")]
