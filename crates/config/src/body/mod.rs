@@ -44,6 +44,8 @@ struct Dynamic {
 #[derive(Clone, Copy)]
 pub enum Use<'a> {
     Variable(&'a Traversal),
+    /// A variable in the content of a `dynamic` block, which may never be evaluated.
+    Possibly(&'a Traversal),
     Function(&'a Call),
 }
 
@@ -58,10 +60,14 @@ impl BoundBody {
     pub fn uses(&self) -> Vec<Use<'_>> {
         let mut uses: Vec<_> = self.arguments.iter().flat_map(|argument| Use::of(&argument.expr)).collect();
         for Child { label, dynamic, body } in self.groups.iter().flat_map(|group| &group.blocks) {
-            let is_iterator =
-                |it: &Use| matches!((it, dynamic), (Use::Variable(it), Some(own)) if it.root == own.iterator);
+            let seen_from_outside = |used| match (used, dynamic) {
+                (Use::Variable(it) | Use::Possibly(it), Some(own)) => {
+                    (it.root != own.iterator).then_some(Use::Possibly(it))
+                }
+                _ => Some(used),
+            };
             uses.extend(dynamic.iter().flat_map(|dynamic| Use::of(&dynamic.for_each)));
-            uses.extend(label.iter().flat_map(Use::of).chain(body.uses()).filter(|it| !is_iterator(it)));
+            uses.extend(label.iter().flat_map(Use::of).chain(body.uses()).filter_map(seen_from_outside));
         }
         uses
     }

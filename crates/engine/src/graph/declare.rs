@@ -27,6 +27,7 @@ impl<'c> Graph<'c> {
             dag: Dag::default(),
             names: config.modules.iter().map(|_| Names::default()).collect(),
             functions: HashMap::new(),
+            latent_faults: HashMap::new(),
             provider_nodes: HashMap::new(),
             resource_nodes: HashMap::new(),
             undeclared: HashMap::new(),

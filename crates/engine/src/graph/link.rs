@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use windlass_config::{Condition, IgnoreChanges, ModuleId, Repetition, ResourceBlock, Use};
-use windlass_syntax::{Call, Diagnostic, Diagnostics, Expr, Span, Traversal};
+use windlass_syntax::{Call, Diagnostic, Diagnostics, Expr, Severity, Span, Traversal};
 use windlass_value::Str;
 use windlass_value::addr::InstanceKey;
 
@@ -41,6 +41,7 @@ struct Linker<'g, 'c> {
     needs: Vec<(NodeId, Option<InstanceKey>)>,
     calls: Vec<(ModuleId, Str, Span)>,
     self_reference: Option<Span>,
+    faults: Vec<((ModuleId, Span), Diagnostics)>,
     diagnostics: &'g mut Diagnostics,
 }
 
@@ -59,10 +60,12 @@ impl Graph<'_> {
                 needs: Vec::new(),
                 calls: Vec::new(),
                 self_reference: None,
+                faults: Vec::new(),
                 diagnostics,
             };
             linker.node();
-            let Linker { mut needs, calls, self_reference, .. } = linker;
+            let Linker { mut needs, calls, self_reference, faults, .. } = linker;
+            self.latent_faults.extend(faults);
             if let Kind::Resource(resource) = &mut self.nodes[id].kind {
                 resource.self_reference = self_reference;
             }
@@ -249,6 +252,14 @@ impl Linker<'_, '_> {
                 Use::Variable(traversal) => {
                     let outcome = self.reference(traversal, place);
                     self.diagnostics.ok(outcome);
+                }
+                Use::Possibly(traversal) => {
+                    if let Err(errors) = self.reference(traversal, place) {
+                        self.diagnostics.extend(
+                            errors.iter().map(|it| Diagnostic { severity: Severity::Warning, ..it.clone() }),
+                        );
+                        self.faults.push(((place.module, traversal.span.clone()), errors));
+                    }
                 }
                 Use::Function(Call { name, name_span, .. }) if name.starts_with("provider::") => {
                     self.calls.push((place.module, name.clone(), name_span.clone()));

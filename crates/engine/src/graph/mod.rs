@@ -47,6 +47,8 @@ pub struct Graph<'c> {
     /// By module.
     pub names: Vec<Names<'c>>,
     pub functions: HashMap<(ModuleId, Str), Function>,
+    /// Bad references in the content of `dynamic` blocks. Each is an error only if it is evaluated.
+    pub latent_faults: HashMap<(ModuleId, Span), Diagnostics>,
     provider_nodes: HashMap<ProviderConfigAddr, NodeId>,
     resource_nodes: HashMap<BlockAddr, Vec<NodeId>>,
     /// Nodes that stand for a resource block which is yet to be generated, each with its import.

@@ -111,6 +111,12 @@ impl<'s> FrameScope<'s> {
 impl Scope for FrameScope<'_> {
     fn variable(&self, traversal: &Traversal) -> Outcome<(Value, usize)> {
         let (engine, module) = (self.walk.engine, self.frame.module);
+        let faults = &self.walk.graph.latent_faults;
+        if !faults.is_empty()
+            && let Some(errors) = faults.get(&(module, traversal.span.clone()))
+        {
+            return Err(errors.clone());
+        }
         let (referent, steps) = self.walk.graph.resolve(module, traversal)?;
         let value = match referent {
             Referent::Variable { value, .. } => Some(self.input(value)),

@@ -60,6 +60,20 @@ fn both_commands_accept() {
 }
 
 #[test]
+fn a_bad_reference_in_a_dynamic_block_counts_once_there_is_a_block() {
+    for (reference, summary) in [("each.value", "without for_each"), ("var.missing", "undeclared")] {
+        for (items, refusal) in [("[]", None), ("[1]", Some(summary))] {
+            let main = format!(
+                "variable \"items\" {{ default = {items} }}\n\
+             resource \"tls_cert_request\" \"a\" {{\nprivate_key_pem = \"\"\n\
+             dynamic \"subject\" {{\nfor_each = var.items\ncontent {{ common_name = {reference} }}\n}}\n}}"
+            );
+            assert_verdicts(&main, [None, refusal]);
+        }
+    }
+}
+
+#[test]
 fn only_a_plan_refuses() {
     let wants_alias = "terraform {\nrequired_providers {\nnull = { configuration_aliases = [null.x] }\n}\n}\n\
                        resource \"null_resource\" \"a\" { provider = null.x }";
