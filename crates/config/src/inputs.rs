@@ -39,6 +39,14 @@ impl Inputs {
         self.0.get(name).map(|(_, origin)| origin)
     }
 
+    pub fn given(&self, name: &str) -> Option<&Given> {
+        self.0.get(name).map(|(given, _)| given)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|name, _| keep(name));
+    }
+
     /// Takes the `TF_VAR_` entries.
     pub fn add_environment(&mut self, environment: impl IntoIterator<Item = (String, String)>) {
         for (name, text) in environment {

@@ -8,6 +8,7 @@ mod declare;
 mod early;
 mod files;
 mod inputs;
+mod staging;
 mod tree;
 pub mod version;
 
@@ -16,6 +17,7 @@ pub use declare::*;
 pub use early::Surroundings;
 pub use files::{Files, ModuleFiles, read_source};
 pub use inputs::{Given, Inputs, Origin};
+pub use staging::{Doubles, Stage};
 pub use tree::{Config, Locator, ModuleId, ModuleNode, ModuleRequest, is_local_source};
 
 /// The OpenTofu release whose language windlass implements.

@@ -10,7 +10,7 @@ use windlass_value::addr::{BlockAddr, ModulePath, ProviderSource};
 
 use crate::early::Early;
 use crate::version::Constraints;
-use crate::{Files, Import, Inputs, Module, ModuleCall, ModuleFiles, ResourceBlock, Surroundings};
+use crate::{Doubles, Files, Import, Inputs, Module, ModuleCall, ModuleFiles, ResourceBlock, Surroundings};
 
 const MAX_DEPTH: usize = 1000;
 const MAX_MODULES: usize = 100_000;
@@ -66,7 +66,11 @@ pub struct Config {
     /// The root first, and every module before those it calls.
     pub modules: Vec<ModuleNode>,
     pub files: Files,
+    pub doubles: Doubles,
 }
+
+/// May give another module to stand in the place of one that has been read.
+pub(crate) type Recast<'a> = &'a dyn Fn(&ModulePath, &Module, &mut Diagnostics) -> Option<Module>;
 
 impl Config {
     pub const ROOT: ModuleId = 0;
@@ -78,9 +82,22 @@ impl Config {
         around: &Surroundings,
         diagnostics: &mut Diagnostics,
     ) -> Self {
+        Self::load_recast(locator, inputs, around, &|_, _, _| None, diagnostics)
+    }
+
+    pub(crate) fn load_recast(
+        locator: &mut dyn Locator,
+        inputs: &Inputs,
+        around: &Surroundings,
+        recast: Recast<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let mut config = Self::load_root(locator, diagnostics);
         let (mut parsed, mut next) = (HashMap::new(), 0);
-        while let Some(caller) = config.modules.get(next) {
+        while let Some(caller) = config.modules.get_mut(next) {
+            if let Some(other) = recast(&caller.path, &caller.module, diagnostics) {
+                caller.module = Arc::new(other);
+            }
             let (module, caller_dir, caller_path) =
                 (caller.module.clone(), caller.dir.clone(), caller.path.clone());
             for call in module.calls.values() {
@@ -108,7 +125,7 @@ impl Config {
 
     /// The root module alone, which is enough to find the state.
     pub fn load_root(locator: &mut dyn Locator, diagnostics: &mut Diagnostics) -> Self {
-        let mut config = Self { modules: Vec::new(), files: Files::default() };
+        let mut config = Self { modules: Vec::new(), files: Files::default(), doubles: Doubles::default() };
         let (root, any) = (ModulePath::default(), Constraints::default());
         let request = ModuleRequest { path: &root, source: "./", version: &any, caller_dir: Path::new(".") };
         let files = diagnostics.ok(locator.locate(&request)).unwrap_or_default();

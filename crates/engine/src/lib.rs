@@ -8,6 +8,8 @@ mod apply;
 mod contract;
 mod dag;
 mod graph;
+mod inspect;
+mod mock;
 mod order;
 mod plan;
 mod planning;
@@ -24,6 +26,7 @@ use windlass_provider::Launcher;
 use windlass_syntax::Diagnostics;
 
 pub use apply::{Applied, Tally};
+pub use inspect::Basis;
 pub use plan::{Action, Change, Deferral, OutputChange, Plan, PlanMode, PlanOptions, Reason, Schemas};
 pub use planning::Undeclared;
 pub use report::{Activity, Event, Reporter, Stage};

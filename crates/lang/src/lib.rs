@@ -11,7 +11,7 @@ mod scope;
 mod shape;
 
 pub use constraint::TypeConstraint;
-pub use eval::{evaluate, evaluate_constant, traverse};
+pub use eval::{describe_references, evaluate, evaluate_constant, traverse};
 pub use formats::time::parse_duration;
 pub use functions::{
     CallError, Parameter, ProviderFunction, decode_tfvars, encode_expr, encode_tfvars, function_names,

@@ -149,6 +149,23 @@ impl Ledger {
         if state == self.snapshot.state && self.snapshot.version.serial > 0 {
             return Ok(());
         }
+        self.store_next(state, announce)
+    }
+
+    /// Stores the snapshot's state under its lineage, and under a serial after both its own and the stored one.
+    pub fn replace(mut self, Snapshot { version, state }: Snapshot) -> Result<(), StateError> {
+        self.snapshot.version = Version { serial: version.serial.max(self.version().serial), ..version };
+        self.unfinished
+            .retain(|addr, intent| intent.verb != journal::Verb::Create || state.instance(addr).is_none());
+        self.store_next(state, |_| Ok(()))?;
+        self.reset_journal()
+    }
+
+    fn store_next(
+        &mut self,
+        state: State,
+        announce: impl FnOnce(Record) -> Result<(), StateError>,
+    ) -> Result<(), StateError> {
         self.ensure_lineage();
         let version = Version { serial: self.snapshot.version.serial + 1, ..self.snapshot.version.clone() };
         let text = state.encode(&version)?;

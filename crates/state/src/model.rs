@@ -160,6 +160,13 @@ impl State {
         resource.instances.insert(addr.key.clone(), instance);
     }
 
+    /// Gives a resource to another provider, or to the same under another spelling.
+    pub fn set_provider(&mut self, addr: &ResourceAddr, provider: ProviderConfigAddr) {
+        if let Some(resource) = self.resources.get_mut(addr) {
+            resource.provider = provider;
+        }
+    }
+
     /// Removes an instance, and returns it with its provider.
     pub fn take(&mut self, addr: &InstanceAddr) -> Option<(ProviderConfigAddr, Instance)> {
         let resource = self.resources.get_mut(&addr.parent)?;

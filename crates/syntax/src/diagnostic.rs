@@ -21,12 +21,14 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     /// Facts about the values involved, such as `var.size is "big"`. Never a secret.
     pub notes: Vec<String>,
+    /// For a condition that does not hold: the address of what it is about, such as `var.size`.
+    pub checked: Option<Box<str>>,
 }
 
 impl Diagnostic {
     pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
         let (summary, detail) = (summary.into(), detail.into());
-        Self { severity: Severity::Error, summary, detail, span: None, notes: Vec::new() }
+        Self { severity: Severity::Error, summary, detail, span: None, notes: Vec::new(), checked: None }
     }
 
     pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {

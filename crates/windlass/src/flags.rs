@@ -26,12 +26,20 @@ enum Assignment {
 impl VariableFlags {
     /// Gathers the values of the environment, the automatic files and these flags.
     pub fn inputs(&self, diagnostics: &mut Diagnostics) -> Inputs {
+        self.inputs_with(None, diagnostics)
+    }
+
+    /// With the automatic files of a second folder too.
+    pub fn inputs_with(&self, folder: Option<&Path>, diagnostics: &mut Diagnostics) -> Inputs {
         let mut inputs = Inputs::default();
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
         };
         inputs.add_environment(std::env::vars_os().filter_map(text));
-        inputs.add_automatic_files(Path::new("."), diagnostics);
+        [Path::new(".")]
+            .into_iter()
+            .chain(folder)
+            .for_each(|dir| inputs.add_automatic_files(dir, diagnostics));
         for assignment in &self.0 {
             match assignment {
                 Assignment::Value(text) => inputs.add_flag(text, diagnostics),
@@ -117,8 +125,13 @@ pub struct RunFlags {
 
 impl RunFlags {
     pub fn may_ask(&self) -> bool {
-        self.input && !std::env::var("TF_INPUT").is_ok_and(|it| it == "0" || it.eq_ignore_ascii_case("false"))
+        may_ask(self.input)
     }
+}
+
+/// Whether `-input` and `TF_INPUT` both allow questions.
+pub fn may_ask(input: bool) -> bool {
+    input && !std::env::var("TF_INPUT").is_ok_and(|it| it == "0" || it.eq_ignore_ascii_case("false"))
 }
 
 /// What to plan.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use windlass_config::Surroundings;
-use windlass_install::{CliConfig, Hosts, ModuleInstaller, Providers, Report, Requirements, data_dir};
+use windlass_config::{Config, Surroundings, TestFile, TestRun};
+use windlass_install::{
+    CliConfig, Hosts, InstalledModules, ModuleInstaller, Providers, Report, Requirements, data_dir,
+};
 use windlass_native::Router;
 use windlass_state::State;
 use windlass_syntax::Diagnostics;
@@ -49,10 +51,24 @@ pub fn requirements(project: &Project, state: &State) -> Requirements {
     let configured = project.config.required_providers().into_iter();
     let mut required: Requirements =
         configured.map(|(source, (constraints, _))| (source, constraints)).collect();
+    for (source, (constraints, _)) in helpers_of_tests(project).flat_map(|config| config.required_providers())
+    {
+        required.entry(source).or_default().add(&constraints);
+    }
     for resource in state.resources().values() {
         required.entry(resource.provider.source.clone()).or_default();
     }
     required
+}
+
+/// The modules that tests run in the place of the root module. `test` reports what is wrong with them.
+fn helpers_of_tests(project: &Project) -> impl Iterator<Item = Config> {
+    TestFile::find("tests".as_ref(), &mut Diagnostics::new()).into_iter().flat_map(|file| {
+        let load = |run: &TestRun| {
+            run.load_helper(&mut InstalledModules::new(&data_dir()), &project.inputs, &project.around)
+        };
+        file.runs.iter().filter_map(load).collect::<Vec<_>>()
+    })
 }
 
 /// Drops the work on Ctrl-C, which removes its half-done downloads.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod edit;
 mod flags;
 mod generated;
 mod installing;
@@ -12,6 +13,7 @@ mod run;
 mod saved_plan;
 mod signals;
 mod store;
+mod testing;
 mod ui;
 
 use std::fmt::Display;

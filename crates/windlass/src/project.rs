@@ -1,14 +1,16 @@
 //! The working directory: its configuration, and the values given to it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_config::{Config, Given, Inputs, Locator, Origin, Surroundings, Variable};
-use windlass_engine::{PlanMode, PlanOptions};
+use windlass_engine::{Engine, PlanMode, PlanOptions, Reporter};
 use windlass_install::{InstalledModules, data_dir};
 use windlass_syntax::Diagnostics;
 
 use crate::flags::{RunFlags, VariableFlags};
+use crate::providers::Providers;
 use crate::saved_plan::SavedPlan;
 use crate::ui::prompt::Question;
 use crate::{Outcome, error, store};
@@ -68,6 +70,16 @@ impl Project {
             Surroundings { original_dir: context.original_dir.clone(), workspace: store::workspace()? };
         let config = load(&mut inputs, &mut around, &mut found);
         if found.has_errors() { Err(found) } else { Ok(Self { config, inputs, around, warnings: found }) }
+    }
+
+    pub fn engine<'a>(
+        &'a self,
+        providers: &'a Providers,
+        reporter: Arc<dyn Reporter>,
+        cancel: CancellationToken,
+    ) -> Engine<'a> {
+        let Self { config, around, .. } = self;
+        Engine { config, around, launcher: providers, reporter, parallelism: 10, cancel }
     }
 
     /// Like [`Self::load`], and asks for the variables that have no value.

@@ -1,18 +1,17 @@
 //! One run of the engine on the working directory, under the state's lock.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_backend::Lock;
 use windlass_engine::{Applied, Engine, Plan, PlanOptions, Undeclared};
-use windlass_state::{Ledger, State, StateError, Version, private_file};
+use windlass_state::{Ledger, State, StateError, Version};
 use windlass_syntax::Diagnostics;
 
 use crate::flags::RunFlags;
 use crate::project::Project;
 use crate::providers::Providers;
-use crate::store::Store;
+use crate::store::{Store, save_copy};
 use crate::ui::progress::Progress;
 use crate::{Outcome, error, ui};
 
@@ -47,14 +46,8 @@ impl Run {
     }
 
     fn engine(&self) -> Engine<'_> {
-        Engine {
-            config: &self.project.config,
-            around: &self.project.around,
-            launcher: &self.providers,
-            reporter: self.progress.clone(),
-            parallelism: self.parallelism,
-            cancel: self.cancel.clone(),
-        }
+        let engine = self.project.engine(&self.providers, self.progress.clone(), self.cancel.clone());
+        Engine { parallelism: self.parallelism, ..engine }
     }
 
     /// The plan, and its warnings.
@@ -96,11 +89,7 @@ impl Run {
 }
 
 fn rescue(state: &State, stored: Version, cause: &StateError) -> Diagnostics {
-    let text = state.encode(&Version { serial: stored.serial + 1, ..stored }).unwrap_or_default();
-    let written = private_file().truncate(true).open(RESCUE_FILE).and_then(|mut file| {
-        file.write_all(text.as_bytes())?;
-        file.sync_all()
-    });
+    let written = save_copy(RESCUE_FILE.as_ref(), state, &Version { serial: stored.serial + 1, ..stored });
     let remedy = match written {
         Ok(()) => format!("It is in {RESCUE_FILE}. Once the cause is mended, run `windlass state push {RESCUE_FILE}`."),
         Err(_) => "The journal holds every change that was reported complete. Mend the cause, and run again in this folder.".into(),

@@ -1,5 +1,6 @@
 //! Finding the state of the working directory, and locking it.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use windlass_backend::{Backend, Local, Lock, LockInfo};
 use windlass_config::{BoundBody, Config, not_implemented};
 use windlass_install::data_dir;
 use windlass_provider::{Attribute, Block};
-use windlass_state::{Ledger, Recovery, Verb};
+use windlass_state::{Ledger, Recovery, State, Verb, Version, private_file};
 use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::{Str, Type, Value};
 
@@ -62,6 +63,14 @@ impl Store {
         Self(Arc::new(Local::new(path)))
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let place = |store: &Self| {
+            let journal = std::path::absolute(store.0.journal_path()).ok()?;
+            Some((store.0.name(), journal.parent()?.canonicalize().ok()?, journal.file_name()?.to_owned()))
+        };
+        place(self).is_some_and(|own| Some(own) == place(other))
+    }
+
     /// Reads the state without locking or changing it.
     pub fn peek(&self) -> Outcome<Ledger> {
         Ledger::peek(self.0.clone()).map_err(failed("Failed to read the state"))
@@ -88,6 +97,14 @@ impl Store {
         ui::diagnostics::show(recovery_warnings(&ledger, recovery));
         Ok(ledger)
     }
+}
+
+/// Writes a state file that only its owner can read.
+pub fn save_copy(path: &Path, state: &State, version: &Version) -> io::Result<()> {
+    let mut file = private_file().truncate(true).open(path)?;
+    file.write_all(state.encode(version).map_err(io::Error::other)?.as_bytes())?;
+    // A device, such as /dev/null, cannot be synced.
+    if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) }
 }
 
 fn local_settings(project: &Project) -> Outcome<Value> {

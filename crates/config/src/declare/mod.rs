@@ -12,6 +12,7 @@ mod refactor;
 mod repetition;
 mod resource;
 mod settings;
+mod test_file;
 mod variable;
 
 pub use call::{ModuleCall, PassedProvider};
@@ -24,4 +25,5 @@ pub use refactor::{Import, Moved, Removed, Segment, address_segments};
 pub use repetition::Repetition;
 pub use resource::{IgnoreChanges, Lifecycle, ResourceBlock};
 pub use settings::BackendBlock;
+pub use test_file::{Mock, Override, TestFile, TestProvider, TestRun};
 pub use variable::Variable;

@@ -77,6 +77,11 @@ impl Module {
         }
     }
 
+    /// A copy that can be changed. What is wrong with the module was reported when it was first parsed.
+    pub(crate) fn reparsed(&self) -> Self {
+        Self::parse(&self.sources, &mut Diagnostics::new())
+    }
+
     fn declare(&mut self, layered: &Layered, diagnostics: &mut Diagnostics) {
         let block = &layered.block;
         match &*block.kind {

@@ -100,7 +100,7 @@ impl Engine<'_> {
             each_values: RefCell::default(),
             deposed: RefCell::default(),
         };
-        applier.seed();
+        applier.walk.seed_from(plan);
         let work = order.dag.run(|id| {
             order.tasks.get(&id).map(|task| {
                 applier
@@ -138,21 +138,6 @@ fn inconsistent(addr: &dyn std::fmt::Display) -> Diagnostics {
 }
 
 impl Applier<'_> {
-    /// Until an operation says otherwise, every instance has the value that the plan gave it.
-    fn seed(&self) {
-        let kept = self
-            .plan
-            .changes
-            .iter()
-            .filter(|change| !change.after.is_null())
-            .map(|change| (&change.addr, &change.after));
-        for (addr, value) in kept.chain(self.plan.values.iter().map(|(addr, value)| (addr, value))) {
-            if let Some(id) = self.walk.graph.declared_node(&addr.parent.block()) {
-                self.walk.seed(id, addr, value.clone());
-            }
-        }
-    }
-
     async fn perform(&self, task: Task<'_>, creates_first: bool) -> Outcome {
         let (id, change, part) = match task {
             Task::Evaluate(id) => return self.walk.evaluate_node(id).await,

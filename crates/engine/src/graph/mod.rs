@@ -37,6 +37,8 @@ pub enum Purpose {
     /// The module may be meant for a caller, or still lack the blocks that its imports will generate.
     Validate,
     Run,
+    /// The `import` command, for which resource blocks need not have their arguments yet.
+    Import,
 }
 
 pub struct Graph<'c> {
@@ -160,7 +162,7 @@ impl<'c> Graph<'c> {
             Ok(providers) => providers,
             Err(errors) => return Err(diagnostics.into_iter().chain(errors).collect()),
         };
-        graph.bind_resources(&providers, engine.launcher, &mut diagnostics).await;
+        graph.bind_resources(&providers, engine.launcher, purpose, &mut diagnostics).await;
         graph.bind_providers(&providers, &mut diagnostics).await;
         graph.link(&providers, &mut diagnostics).await;
         match graph.dag.sorted() {

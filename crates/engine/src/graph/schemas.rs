@@ -10,7 +10,7 @@ use windlass_syntax::{Body, Diagnostic, Diagnostics, Source, Span, did_you_mean}
 use windlass_value::Value;
 use windlass_value::addr::Mode;
 
-use super::{BoundProvisioner, Graph, Kind, NodeId, ResourceNode};
+use super::{BoundProvisioner, Graph, Kind, NodeId, Purpose, ResourceNode};
 use crate::Outcome;
 use crate::providers::{Providers, errors};
 
@@ -19,6 +19,7 @@ impl<'c> Graph<'c> {
         &mut self,
         providers: &Providers<'_>,
         launcher: &dyn Launcher,
+        purpose: Purpose,
         diagnostics: &mut Diagnostics,
     ) {
         for node in &mut self.nodes {
@@ -27,8 +28,9 @@ impl<'c> Graph<'c> {
                 continue;
             };
             let Some(schema) = diagnostics.ok(resource.find_schema(&**provider).await) else { continue };
-            resource.body =
-                resource.block.map(|block| BoundBody::new(&block.body, &schema.block, diagnostics));
+            let report_to =
+                if purpose != Purpose::Import { &mut *diagnostics } else { &mut Diagnostics::new() };
+            resource.body = resource.block.map(|block| BoundBody::new(&block.body, &schema.block, report_to));
             resource.schema = schema;
 
             let module = &self.config.modules[node.module].module;
@@ -50,6 +52,9 @@ impl<'c> Graph<'c> {
         let used: BTreeSet<NodeId> = self.resources().map(|(_, resource)| resource.provider.node).collect();
         for id in used {
             let Kind::Provider(node) = &mut self.nodes[id].kind else { continue };
+            if self.config.doubles.mock_of(&node.addr).is_some() {
+                continue;
+            }
             let Some(provider) = diagnostics.ok(providers.any(&node.addr.source)) else { continue };
             let span = node.block.map(|block| &block.span);
             let Some(schema) =

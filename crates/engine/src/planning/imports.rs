@@ -1,7 +1,7 @@
 //! `import` blocks.
 
 use windlass_config::{Import, Segment};
-use windlass_provider::{Block, ImportKey, Problem};
+use windlass_provider::{Block, ImportKey};
 use windlass_state::Stored;
 use windlass_syntax::{Diagnostic, Expr, Span};
 use windlass_value::addr::{InstanceKey, Target};
@@ -10,7 +10,7 @@ use windlass_value::{Type, Value, convert};
 use super::Planner;
 use super::resource::Job;
 use crate::walk::{Errand, FrameScope, Live};
-use crate::{Activity, Outcome, PlanMode, all_of};
+use crate::{Outcome, PlanMode, all_of};
 
 pub(super) struct Importing {
     /// An identity is not yet fitted to its schema.
@@ -103,18 +103,7 @@ impl Planner<'_> {
             }
             id @ ImportKey::Id(_) => id,
         };
-        errand.line.start(Activity::Import, key.id());
-        let found = errand.provider.import(&errand.line.call, errand.type_name(), &key).await;
-        let stub = errand.line.end(errand.line.located(found).and_then(|it| errand.conforming(it)), None)?;
-        let live = errand.refresh(&errand.live(stub, &Vec::new())).await?;
-        if !live.exists() {
-            let detail = format!(
-                "The provider finds nothing for {key}. Check that, and where the provider is looking."
-            );
-            return errand
-                .line
-                .located(Err(Problem::new("Cannot import non-existent remote object", detail)));
-        }
+        let live = errand.import(&key).await?;
         self.keep(job, Some(errand.store(&live, &Stored::default())?));
         Ok((live, key))
     }

@@ -127,6 +127,7 @@ impl FrameScope<'_> {
         let message = self.message(condition)?;
         record(CheckStatus::Fail, Some(message.clone()));
         let mut failure = Diagnostic::error(subject.summary(), message).at(condition.test.span());
+        failure.checked = Some(subject.names(&self.frame.addr).2.into());
         match subject {
             Subject::Variable(variable) => {
                 failure.detail +=

@@ -15,6 +15,9 @@ use crate::graph::{NodeId, ProviderNode, ResourceNode};
 
 impl Walk<'_> {
     pub(super) async fn configure(&self, id: NodeId, node: &ProviderNode<'_>) -> Outcome {
+        if self.graph.config.doubles.mock_of(&node.addr).is_some() {
+            return Ok(());
+        }
         // A module with a provider block has only one instance.
         let Some((body, frame)) = node.body.as_ref().zip(self.frames_of(id).pop()) else { return Ok(()) };
         let scope = FrameScope::new(self, &frame);

@@ -13,6 +13,7 @@ use windlass_value::{Marks, Str, Value};
 
 use super::{FrameScope, Phase, Walk};
 use crate::graph::ResourceNode;
+use crate::mock::Mock;
 use crate::{Activity, Event, Outcome, Reporter, Stage};
 
 /// Shorter secrets would match ordinary words, and hiding those would point at them.
@@ -133,6 +134,7 @@ impl<'e> Line<'e> {
         let name =
             self.watcher.object.as_ref().map_or_else(|| self.name.clone(), |(addr, _)| addr.to_string());
         Diagnostic {
+            checked: None,
             severity,
             summary: self.watcher.scrubbed(&problem.summary),
             detail: self.watcher.scrubbed(&problem.detail),
@@ -204,7 +206,13 @@ impl<'e> Errand<'e> {
         deposed: Option<&Str>,
         provider_key: InstanceKey,
     ) -> Outcome<Self> {
-        let provider = walk.provider_of(node, &provider_key)?;
+        let provider = match walk.graph.config.doubles.values_for(&node.addr, &node.provider.addr) {
+            Some(given) => {
+                let real = walk.providers.any(&node.provider.addr.source)?.clone();
+                Arc::new(Mock { real, schema: node.schema.clone(), given })
+            }
+            None => walk.provider_of(node, &provider_key)?,
+        };
         let slot =
             walk.slots.clone().acquire_owned().await.ok().filter(|_| !walk.engine.cancel.is_cancelled());
         let mut line =

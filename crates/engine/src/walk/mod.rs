@@ -37,7 +37,7 @@ pub use scope::FrameScope;
 
 use crate::graph::{Graph, NodeId};
 use crate::providers::Providers;
-use crate::{Engine, Outcome, PlanMode, all_of};
+use crate::{Engine, Outcome, Plan, PlanMode, all_of};
 
 /// Bounds the memory that the instances of one block take while they wait for a provider.
 const INSTANCES_AT_ONCE: usize = 256;
@@ -134,6 +134,20 @@ impl<'a> Walk<'a> {
                 addr.key.clone(),
                 value,
             )),
+        }
+    }
+
+    /// Gives every instance the value that the plan has for it.
+    pub fn seed_from(&self, plan: &Plan) {
+        let kept = plan
+            .changes
+            .iter()
+            .filter(|change| !change.after.is_null())
+            .map(|change| (&change.addr, &change.after));
+        for (addr, value) in kept.chain(plan.values.iter().map(|(addr, value)| (addr, value))) {
+            if let Some(id) = self.graph.declared_node(&addr.parent.block()) {
+                self.seed(id, addr, value.clone());
+            }
         }
     }
 

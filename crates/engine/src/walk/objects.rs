@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use windlass_provider::{Object, Problem};
+use windlass_provider::{ImportKey, Object, Problem};
 use windlass_state::Stored;
 use windlass_value::addr::ProviderSource;
 use windlass_value::{Marks, PathMarks, Value, json};
@@ -90,6 +90,21 @@ impl Errand<'_> {
             self.line.located(self.provider.read(&self.line.call, self.type_name(), &prior.object).await);
         let object = self.line.end(read.and_then(|object| self.known(object)), None)?;
         Ok(self.live(object, &prior.value.path_marks()))
+    }
+
+    /// Finds an existing object.
+    pub async fn import(&mut self, key: &ImportKey) -> Outcome<Live> {
+        self.line.start(Activity::Import, key.id());
+        let found = self.provider.import(&self.line.call, self.type_name(), key).await;
+        let stub = self.line.end(self.line.located(found).and_then(|it| self.conforming(it)), None)?;
+        let live = self.refresh(&self.live(stub, &Vec::new())).await?;
+        if !live.exists() {
+            let detail = format!(
+                "The provider finds nothing for {key}. Check that, and where the provider is looking."
+            );
+            return self.line.located(Err(Problem::new("Cannot import non-existent remote object", detail)));
+        }
+        Ok(live)
     }
 
     /// Reads a data source whose configuration is known.

@@ -36,6 +36,11 @@ pub fn evaluate_constant(expr: &Expr) -> Result<Value, Diagnostics> {
     evaluator.finish(value)
 }
 
+/// What each reference in an expression holds, as the notes of a diagnostic say it.
+pub fn describe_references(expr: &Expr, scope: &dyn Scope) -> Vec<String> {
+    Evaluator::new(Context::new(scope)).notes(expr)
+}
+
 /// Applies static steps to a value, as an expression would.
 pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Diagnostics> {
     let mut evaluator = Evaluator::new(Context::new(&NoVariables));

@@ -20,13 +20,18 @@ impl<'a> Evaluator<'a> {
     }
 
     fn add_notes(&mut self, expr: &Expr, first_error: usize) {
+        let notes = self.notes(expr);
+        for error in self.errors[first_error..].iter_mut().filter(|error| error.notes.is_empty()) {
+            error.notes.clone_from(&notes);
+        }
+    }
+
+    pub(super) fn notes(&self, expr: &Expr) -> Vec<String> {
         let variables = expr.variables().into_iter().take(MOST_NOTES);
         let mut notes: Vec<String> = variables.filter_map(|traversal| self.note(traversal)).collect();
         notes.sort();
         notes.dedup();
-        for error in self.errors[first_error..].iter_mut().filter(|error| error.notes.is_empty()) {
-            error.notes.clone_from(&notes);
-        }
+        notes
     }
 
     /// Describes as much of the traversal as can be followed.

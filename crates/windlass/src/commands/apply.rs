@@ -30,6 +30,11 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn refreshing(mut self) -> Self {
+        (self.plan.refresh_only, self.auto_approve) = (true, true);
+        self
+    }
+
     pub fn destroying(mut self) -> Self {
         self.plan.destroy = true;
         self

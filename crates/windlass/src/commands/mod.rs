@@ -1,8 +1,10 @@
 //! The commands: a file for each, with its arguments and one function.
 
 mod apply;
+mod console;
 mod get;
 mod helm;
+mod import;
 mod init;
 mod login;
 mod logout;
@@ -12,6 +14,8 @@ mod providers;
 mod sandbox;
 mod show;
 mod state;
+mod taint;
+mod test;
 mod validate;
 mod version;
 
@@ -48,6 +52,14 @@ enum Command {
     Apply(apply::Args),
     /// Destroy everything that the configuration has made
     Destroy(apply::Args),
+    /// Bring the state up to date with the real objects, without asking
+    Refresh(apply::Args),
+    Test(test::Args),
+    Console(console::Args),
+    Import(import::Args),
+    Taint(taint::Args),
+    /// Take back the mark that `taint` or a failed creation has set
+    Untaint(taint::Args),
     Get(get::Args),
     Login(login::Args),
     Logout(logout::Args),
@@ -90,6 +102,12 @@ impl Cli {
             Command::Login(args) => login::run(context, args).await?,
             Command::Logout(args) => logout::run(context, args).await?,
             Command::Providers(args) => providers::run(context, args).await?,
+            Command::Refresh(args) => apply::run(context, args.refreshing()).await?,
+            Command::Test(args) => return test::run(context, args).await,
+            Command::Console(args) => console::run(context, args).await?,
+            Command::Import(args) => import::run(context, args).await?,
+            Command::Taint(args) => taint::run(context, args, true)?,
+            Command::Untaint(args) => taint::run(context, args, false)?,
             Command::Output(args) => output::run(context, args)?,
             Command::Show(args) => show::run(context, args).await?,
             Command::State(command) => state::run(context, command).await?,

@@ -1,7 +1,6 @@
 use std::process::ExitCode;
 
 use serde_json::json;
-use windlass_engine::Engine;
 use windlass_syntax::Diagnostics;
 
 use crate::flags::VariableFlags;
@@ -45,13 +44,7 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
 
 async fn check(context: &Context, args: &Args) -> Outcome<Diagnostics> {
     let project = Project::load(context, &args.variables)?;
-    let engine = Engine {
-        config: &project.config,
-        around: &project.around,
-        launcher: &Providers::of(&project)?,
-        reporter: Progress::start(true),
-        parallelism: 10,
-        cancel: signals::listen()?,
-    };
+    let providers = Providers::of(&project)?;
+    let engine = project.engine(&providers, Progress::start(true), signals::listen()?);
     Ok(engine.validate().await.into_iter().chain(project.warnings.iter().cloned()).collect())
 }

@@ -17,4 +17,6 @@ mod init;
 mod kubernetes;
 mod lifecycle;
 mod plugins;
+mod state_edits;
+mod testing;
 mod validate;

@@ -1,0 +1,164 @@
+//! Looking at the configuration with the values that a state or a plan gives its resources, for
+//! `console`, `import` and the assertions of tests.
+
+use std::collections::BTreeMap;
+
+use windlass_config::{Config, Inputs};
+use windlass_lang::{ProviderFunction, Scope};
+use windlass_provider::ImportKey;
+use windlass_state::{Instance, State, Stored};
+use windlass_syntax::{Call, Diagnostic, Diagnostics, Traversal};
+use windlass_value::addr::{InstanceAddr, Mode};
+use windlass_value::{Value, json};
+
+use crate::graph::{Graph, Kind, NodeId, Purpose};
+use crate::providers::Providers;
+use crate::walk::{Errand, FrameScope, Phase, Start, Walk};
+use crate::{Engine, Outcome, Plan, PlanMode};
+
+#[derive(Clone, Copy)]
+pub enum Basis<'a> {
+    State(&'a State),
+    Plan(&'a Plan),
+}
+
+/// The root module's scope, in which `output.NAME` is a reference too.
+struct RootScope<'s>(FrameScope<'s>);
+
+impl Scope for RootScope<'_> {
+    fn variable(&self, traversal: &Traversal) -> Outcome<(Value, usize)> {
+        let Some(name) = traversal.attr(0).filter(|_| &*traversal.root == "output") else {
+            return self.0.variable(traversal);
+        };
+        let graph = self.0.walk.graph;
+        let missing = || {
+            Diagnostic::error(
+                "Reference to undeclared output",
+                format!("The root module has no output {name:?}."),
+            )
+            .at(&traversal.span)
+        };
+        let id = graph.names[Config::ROOT].outputs.get(name).ok_or_else(missing)?;
+        Ok((self.0.frame.value(&graph.nodes[*id]).unwrap_or_else(Value::dynamic), 1))
+    }
+
+    fn runs_impure_functions(&self) -> bool {
+        self.0.runs_impure_functions()
+    }
+
+    fn plan_timestamp(&self) -> Option<&str> {
+        self.0.plan_timestamp()
+    }
+
+    fn provider_function(&self, call: &Call) -> Outcome<Option<ProviderFunction<'_>>> {
+        self.0.provider_function(call)
+    }
+}
+
+impl Engine<'_> {
+    fn survey<'w>(
+        &'w self,
+        graph: &'w Graph<'w>,
+        providers: &'w Providers<'w>,
+        basis: Basis<'w>,
+        inputs: &'w Inputs,
+    ) -> Walk<'w> {
+        static NOTHING_UNFINISHED: BTreeMap<InstanceAddr, windlass_state::Intent> = BTreeMap::new();
+        let (phase, timestamp) = match basis {
+            Basis::State(_) => (Phase::Apply(PlanMode::RefreshOnly), None),
+            Basis::Plan(plan) => (Phase::Plan(PlanMode::RefreshOnly), Some(&*plan.timestamp)),
+        };
+        let start = Start { phase, inputs, timestamp, converge: false, unfinished: &NOTHING_UNFINISHED };
+        let walk = Walk::new(self, graph, providers, start);
+        match basis {
+            Basis::Plan(plan) => walk.seed_from(plan),
+            Basis::State(state) => state
+                .instances()
+                .for_each(|(addr, instance)| seed_stored(&walk, &addr, instance).unwrap_or_default()),
+        }
+        walk
+    }
+
+    /// Runs `read` with the root module's scope. No provider is configured, and what cannot be evaluated is unknown.
+    pub async fn inspect<Read>(
+        &self,
+        basis: Basis<'_>,
+        inputs: &Inputs,
+        read: impl FnOnce(&dyn Scope) -> Read,
+    ) -> Outcome<Read> {
+        let (graph, providers) =
+            Graph::build(self, Purpose::Run, &State::default(), &[], &mut Diagnostics::new()).await?;
+        let walk = &self.survey(&graph, &providers, basis, inputs);
+        let visit =
+            |id| async move { walk.attempt(walk.evaluate_node(id)).await || !self.cancel.is_cancelled() };
+        graph.dag.run(|id| (!matches!(graph.nodes[id].kind, Kind::Provider(_))).then(|| visit(id))).await;
+        Ok(read(&RootScope(FrameScope::new(walk, &walk.root))))
+    }
+
+    /// `state` with an existing object in it. The resource's block need not have its arguments yet.
+    pub async fn import(
+        &self,
+        state: &State,
+        inputs: &Inputs,
+        addr: &InstanceAddr,
+        key: &ImportKey,
+    ) -> Outcome<State> {
+        let refuse = |summary, detail: String| Diagnostics::from(Diagnostic::error(summary, detail));
+        if state.instance(addr).is_some_and(|it| it.current.is_some()) {
+            return Err(refuse(
+                "Resource already managed",
+                format!("The state has {addr}. Remove it first with `state rm`."),
+            ));
+        }
+        let (graph, providers) =
+            Graph::build(self, Purpose::Import, &State::default(), &[], &mut Diagnostics::new()).await?;
+        let declared =
+            graph.declared_node(&addr.parent.block()).filter(|_| addr.resource().mode == Mode::Managed);
+        let undeclared = || {
+            refuse(
+                "Import target does not exist",
+                format!("Add a resource block for {addr} first. It may be empty."),
+            )
+        };
+        let node = declared.and_then(|id| graph.resource(id)).ok_or_else(undeclared)?;
+        let walk = &self.survey(&graph, &providers, Basis::State(state), inputs);
+        let needed = graph.dag.closure(declared, |_| true);
+        let is_wanted = |id: NodeId| {
+            needed[id] && (id == node.provider.node || !matches!(graph.nodes[id].kind, Kind::Provider(_)))
+        };
+        let is_complete =
+            graph.dag.run(|id| is_wanted(id).then(|| walk.attempt(walk.evaluate_node(id)))).await;
+        walk.finish(is_complete).await.into_result(())?;
+
+        let (frame, block) = walk.frame_at(addr.module()).zip(node.block).ok_or_else(undeclared)?;
+        let scope = FrameScope::new(walk, &frame);
+        let instances = scope.expand(&block.repetition)?.unwrap_or_default();
+        let no_key = || {
+            refuse(
+                "Import target does not exist",
+                format!("The configuration has no instance {addr}. Check its key."),
+            )
+        };
+        let each = instances.iter().find(|each| each.key == addr.key).ok_or_else(no_key)?;
+        let mut errand =
+            Errand::begin(walk, node, addr, None, scope.with_each(each).provider_key(node)?).await?;
+        let live = errand.import(key).await?;
+        let stored =
+            errand.store(&live, &Stored { dependencies: node.dependencies.clone(), ..Stored::default() })?;
+        let (mut state, provider) = (state.clone(), &node.provider.addr);
+        let instance =
+            Instance { current: Some(stored), ..state.instance(addr).cloned().unwrap_or_default() };
+        let source = self.launcher.spelling(&provider.source);
+        state.put(addr, &windlass_value::addr::ProviderConfigAddr { source, ..provider.clone() }, instance);
+        Ok(state)
+    }
+}
+
+/// `None` if the object has no block, or does not fit its schema as it is.
+fn seed_stored(walk: &Walk<'_>, addr: &InstanceAddr, instance: &Instance) -> Option<()> {
+    let (id, stored) = (walk.graph.declared_node(&addr.parent.block())?, instance.current.as_ref()?);
+    let schema = &walk.graph.resource(id)?.schema.block;
+    let value = json::decode_dropping_extra(&stored.attributes, schema.ty()).ok()?;
+    walk.seed(id, addr, schema.mark_sensitive(&value.with_path_marks(&stored.marks())));
+    Some(())
+}
