@@ -28,17 +28,13 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
     engine.inspect(Basis::State(ledger.state()), &project.inputs, converse).await?
 }
 
-/// On a terminal every answer is shown, and an error ends nothing. From a pipe, only the last answer is.
+/// An error ends the session only if the input is not a terminal.
 fn converse(scope: &dyn Scope) -> Outcome {
     let (is_terminal, mut lines) = (io::stdin().is_terminal(), io::stdin().lines());
-    let (mut pending, mut last) = (String::new(), String::new());
+    let mut pending = String::new();
     loop {
         if is_terminal {
-            ui::print(&format!(
-                "{}{}",
-                std::mem::take(&mut last),
-                if pending.is_empty() { "> " } else { "  " }
-            ));
+            ui::print(if pending.is_empty() { "> " } else { "  " });
         }
         let line = lines.next().transpose().map_err(failed("Failed to read the input"))?;
         let has_ended = line.as_ref().is_none_or(|line| pending.is_empty() && line.trim() == "exit");
@@ -51,13 +47,13 @@ fn converse(scope: &dyn Scope) -> Outcome {
         }
         if !std::mem::take(&mut pending).trim().is_empty() {
             match parsed.map_err(Into::into).and_then(|expr| evaluate(&expr, scope)) {
-                Ok(value) => last = ui::value::draw(&value) + "\n",
+                Ok(value) => ui::print_result(&(ui::value::draw(&value) + "\n"))?,
                 Err(errors) if is_terminal => ui::diagnostics::show(errors),
                 Err(errors) => return Err(errors),
             }
         }
         if has_ended {
-            return ui::print_result(&last);
+            return Ok(());
         }
     }
 }

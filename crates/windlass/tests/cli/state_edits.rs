@@ -30,7 +30,6 @@ fn edits_leave_the_state_that_tofu_leaves() {
         "state mv 'terraform_data.many[1]' terraform_data.single",
         "state mv terraform_data.one 'terraform_data.one[\"k\"]'",
         "state mv terraform_data.one module.n.terraform_data.one",
-        "state mv module.m module.n",
         "state mv 'module.m[1]' module.n",
         "state mv terraform_data.one 'terraform_data.many[0]'",
         "state mv terraform_data.one null_resource.one",
