@@ -190,7 +190,6 @@ impl Client {
 
     /// Follows redirects here, not in the library, so that each hop decides anew about credentials.
     async fn send(&self, request: &Request, known: &Validators) -> Result<Response, Error> {
-        let request = &request.form.iter().cloned().fold(request.clone(), Request::encoded_form);
         let bad_redirect = |problem| Error::Redirect { url: request.to_string(), problem };
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {

@@ -24,8 +24,7 @@ pub struct Request {
     pub(crate) url: Url,
     pub(crate) limit: u64,
     pub(crate) accept: Option<&'static str>,
-    /// A URL-encoded body, which makes the request a POST.
-    pub(crate) form: Option<String>,
+
     pub(crate) method: Method,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) body: Option<Vec<u8>>,
@@ -43,7 +42,7 @@ impl Request {
             url,
             limit: DEFAULT_LIMIT,
             accept: None,
-            form: None,
+
             method: Method::GET,
             headers: Vec::new(),
             body: None,
@@ -71,11 +70,8 @@ impl Request {
     pub fn form(self, fields: &[(&str, &str)]) -> Self {
         let fields: Vec<_> =
             fields.iter().map(|(name, value)| format!("{name}={}", percent_encode(value))).collect();
-        self.encoded_form(fields.join("&"))
-    }
 
-    pub(crate) fn encoded_form(self, form: String) -> Self {
-        self.header("content-type", "application/x-www-form-urlencoded").body(Method::POST, form)
+        self.header("content-type", "application/x-www-form-urlencoded").body(Method::POST, fields.join("&"))
     }
 
     /// Adds a field to the query.

@@ -7,6 +7,7 @@ use windlass_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Schema, Sou
 use windlass_value::Str;
 
 use super::literal;
+use super::overriding::{overriding_body, overriding_lifecycle};
 use crate::files::is_override;
 use crate::not_implemented;
 
@@ -28,11 +29,18 @@ impl Layered {
     /// Unlike other nested blocks, `lifecycle` is overridden argument by argument.
     pub fn lifecycle(&self, schema: &Schema, diagnostics: &mut Diagnostics) -> Content {
         let outer = Schema::new().block("lifecycle", &[]);
-        let layers = [&self.block.body].into_iter().chain(&self.overrides).filter_map(|body| {
-            let (content, _) = body.partial_content(&outer, &mut Diagnostics::new());
-            literal::only_block(&content, "lifecycle", diagnostics).map(|block| block.body.clone())
+        let layers =
+            [&self.block.body].into_iter().chain(&self.overrides).enumerate().filter_map(|(at, body)| {
+                let (content, _) = body.partial_content(&outer, &mut Diagnostics::new());
+                literal::only_block(&content, "lifecycle", diagnostics)
+                    .map(|block| (block.body.clone(), at > 0))
+            });
+        let layers: Vec<_> = layers.collect();
+        let merged = layers.into_iter().fold(None, |base: Option<Body>, (layer, overrides)| {
+            let layer =
+                if overrides { overriding_lifecycle(layer, base.as_ref(), diagnostics) } else { layer };
+            Some(base.map_or(layer.clone(), |base| base.overridden_by(&layer)))
         });
-        let merged = layers.reduce(|base, overriding| base.overridden_by(&overriding));
         merged.map(|body| body.content(schema, diagnostics)).unwrap_or_default()
     }
 }
@@ -86,7 +94,7 @@ pub fn gather(sources: &[Arc<Source>], diagnostics: &mut Diagnostics) -> TopLeve
                         Diagnostic::error(format!("Cannot override '{kind}' blocks"), detail).at(&block.span),
                     );
                 }
-                (Some(base), _) if overrides => base.overrides.push(block.body),
+                (Some(base), _) if overrides => base.overrides.push(overriding_body(block, diagnostics)),
                 (Some(base), _) => {
                     diagnostics.push(literal::duplicate(&identity.join(" "), &base.block.span, &block.span));
                 }

@@ -6,6 +6,7 @@ mod literal;
 mod merge;
 mod module;
 mod output;
+mod overriding;
 mod provider;
 mod provisioner;
 mod refactor;

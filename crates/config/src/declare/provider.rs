@@ -6,6 +6,7 @@ use windlass_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr, Schema, Sp
 use windlass_value::Str;
 use windlass_value::addr::ProviderSource;
 
+use super::call::with_escaped;
 use super::merge::Layered;
 use super::settings::constraints;
 use super::{Repetition, Segment, address_segments, literal};
@@ -81,6 +82,8 @@ impl ProviderBlock {
         const RESERVED: [&str; 3] = ["count", "depends_on", "source"];
         let (block, schema) =
             (&layered.block, Schema::new().attributes(["alias", "version", "for_each"]).attributes(RESERVED));
+        let schema =
+            ["lifecycle", "locals", "_"].into_iter().fold(schema, |schema, kind| schema.block(kind, &[]));
         let (content, body) = layered.body().partial_content(&schema, diagnostics);
         let name = block.labels.first().map_or("".into(), |label| label.text.clone());
         check_local_name(&name, &block.span, diagnostics);
@@ -90,6 +93,11 @@ impl ProviderBlock {
                 Diagnostic::error("Reserved argument name in provider block", detail).at(&reserved.name_span),
             );
         }
+        for reserved in content.blocks.iter().filter(|it| &*it.kind != "_") {
+            let detail = format!("A provider block cannot hold a {} block.", reserved.kind);
+            diagnostics.push(Diagnostic::error("Reserved block type name", detail).at(&reserved.span));
+        }
+        let body = with_escaped(body, &content, diagnostics);
         let version = content.expr("version").map(|expr| {
             let summary = "Version constraints inside provider configuration blocks are deprecated";
             diagnostics.push(Diagnostic::warning(summary, "Move it to required_providers.").at(expr.span()));

@@ -162,6 +162,9 @@ impl ResourceNode<'_> {
                 return Err(error("Missing resource instance key", detail, traversal));
             }
             at += 1;
+        } else if !is_instance && traversal.steps.get(at).is_some_and(|step| step.as_attr().is_none()) {
+            let detail = format!("{} has neither count nor for_each. Remove the index.", self.addr.resource);
+            return Err(error("Unexpected resource instance key", detail, traversal));
         }
         self.check_attributes(traversal.steps.iter().skip(at).map(|step| step.as_attr()), traversal)
     }

@@ -39,7 +39,8 @@ fn both_commands_accept() {
         format!("{aliased}resource \"null_resource\" \"a\" {{ provider = null.x }}"),
         format!("{aliased}resource \"null_resource\" \"a\" {{ provider = \"null.x\" }}"),
         "provider \"null\" {\nalias = \"x\"\nfor_each = { k = 1 }\n}\nresource \"null_resource\" \"a\" { provider = null.x[\"k\"] }".into(),
-        "terraform {\nrequired_version = \"~> 0\"\nlanguage = TF2021\n}".into(),
+        "provider \"tls\" {\n_ {\nproxy { from_env = false }\n}\n}\nresource \"tls_private_key\" \"a\" { algorithm = \"RSA\" }".into(),
+"terraform {\nrequired_version = \"~> 0\"\nlanguage = TF2021\n}".into(),
         data("count = 0\ninput = terraform_data.a[0].id"),
         // The content of a dynamic block is not looked at while nobody knows whether there will be one.
         data("") + r#"
@@ -101,6 +102,11 @@ fn both_commands_refuse() {
         ("terraform {\nprovider_meta \"a\" { b = var.c }\n}".into(), "Variables not allowed"),
         (data("provider = a_b"), "Invalid provider local name"),
         ("resource \"a-_b\" \"c\" {}".into(), "Invalid provider local name"),
+        (
+            format!("{RESOURCE}output \"a\" {{ value = try(terraform_data.a[0].id, 1) }}"),
+            "Unexpected resource instance key",
+        ),
+        ("provider \"null\" {\nlifecycle {}\n}".into(), "Reserved block type name"),
         (data("locals {}"), "Reserved block type name"),
         (data("_ { misspelt = 1 }"), "Unsupported argument"),
         (data("input = 1\n_ { input = 2 }"), "Duplicate argument"),
@@ -129,4 +135,37 @@ fn an_empty_provider_block_in_a_module_inherits_nothing_unless_one_is_passed() {
     });
     assert_eq!(providers[0], providers[1]);
     assert!(providers[0][0].contains("module.own.provider"));
+}
+
+#[test]
+fn an_override_file_changes_only_what_tofu_lets_it() {
+    let main = |input, lifecycle| {
+        let trigger = format!("resource \"terraform_data\" \"b\" {{ input = {input} }}\n");
+        trigger
+            + &data(&format!("input = {input}\nlifecycle {{ {lifecycle} }}"))
+            + "variable \"v\" { default = 1 }"
+    };
+    let condition = "{\ncondition = var.v > 0\nerror_message = \"No.\"\n}";
+    let (both, one) = ("0 to add, 2 to change, 0 to destroy", "0 to add, 1 to change, 0 to destroy");
+    let folder = Folder::new(&main(1, ""));
+    folder.run("apply -auto-approve").ok();
+    for (base, overriding, expected) in [
+        ("", data("lifecycle { enabled = false }"), both),
+        ("", data("lifecycle { replace_triggered_by = [terraform_data.b] }"), both),
+        ("", data("lifecycle { ignore_changes = [input] }\ndepends_on = []"), one),
+        ("ignore_changes = [input]", data("lifecycle { ignore_changes = [] }"), one),
+        ("ignore_changes = all", data("lifecycle { ignore_changes = [triggers_replace] }"), one),
+        ("", data("depends_on = [terraform_data.b]"), "Unsupported override"),
+        (
+            "",
+            data(&format!("lifecycle {{\nprecondition {condition}\n}}")),
+            "Can't override precondition blocks",
+        ),
+        ("", format!("variable \"v\" {{\nvalidation {condition}\n}}"), "Can't override validation blocks"),
+    ] {
+        folder.write("main.tf", main(2, base));
+        folder.write("override.tf", overriding);
+        folder.tofu("plan").says(expected);
+        folder.run("plan").says(expected);
+    }
 }
