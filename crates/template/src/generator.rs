@@ -80,7 +80,8 @@ impl Generator {
 
     pub(crate) fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
         if !self.is_rehearsal() {
-            return aws_lc_rs::rand::fill(bytes).map_err(|_| Error::new("the system gave no random numbers"));
+            // The crypto library's generator takes longer to seed than most charts take to render.
+            return getrandom::fill(bytes).map_err(|_| Error::new("the system gave no random numbers"));
         }
         bytes.iter_mut().try_for_each(|byte| self.below(256).map(|drawn| *byte = drawn as u8))
     }

@@ -37,11 +37,7 @@ pub(super) enum Finding {
 impl Context {
     /// Holds each object of `release` against the cluster.
     pub async fn survey(&self, release: &Release) -> Result<Survey, Error> {
-        let (mut objects, mut seen) = (self.stored_objects_of(&release.manifest).await?, HashSet::new());
-        // Of two documents for one object, the later has been applied last.
-        objects.reverse();
-        objects.retain(|object| !object.name.is_empty() && seen.insert(key(object)));
-        objects.reverse();
+        let objects = self.distinct_objects_of(release).await?;
         let look = async |object: &Object| {
             let finding = match self.finding(object, &objects).await {
                 Err(error) if error.is_refusal() => Finding::Unchecked(error.to_string()),
@@ -51,6 +47,15 @@ impl Context {
         };
         let surveyed = join_all(objects.iter().map(look).collect::<Vec<_>>()).await;
         surveyed.into_iter().collect::<Result<_, _>>().map(Survey)
+    }
+
+    /// Those that have a name. Of two documents for one object, the later was applied last.
+    async fn distinct_objects_of(&self, release: &Release) -> Result<Vec<Object>, Error> {
+        let (mut objects, mut seen) = (self.stored_objects_of(&release.manifest).await?, HashSet::new());
+        objects.reverse();
+        objects.retain(|object| !object.name.is_empty() && seen.insert(key(object)));
+        objects.reverse();
+        Ok(objects)
     }
 
     async fn finding(
@@ -84,10 +89,8 @@ impl Context {
             })
         };
         self.unless_cancelled(async {
-            let (mut objects, mut seen) = (self.stored_objects_of(&release.manifest).await?, HashSet::new());
-            objects.reverse();
-            objects.retain(|object| repairs.contains_key(&key(object)) && seen.insert(key(object)));
-            objects.reverse();
+            let mut objects = self.distinct_objects_of(release).await?;
+            objects.retain(|object| repairs.contains_key(&key(object)));
             objects.iter_mut().try_for_each(|object| self.mark_as_owned(object))?;
             (self.report)(Event::Mending { objects: objects.len() });
             let mut mended = Vec::new();
