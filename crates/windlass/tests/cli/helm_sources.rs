@@ -4,7 +4,7 @@ use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use windlass_testkit::FileServer;
+use windlass_testkit::{FileServer, web};
 
 use crate::charts::{cases, same_as_helm};
 use crate::helm_support::{Project, Running, V2, V3, eventually};
@@ -169,4 +169,23 @@ fn dependencies_come_from_repositories_folders_and_plugins_and_nothing_is_writte
         project.run("plan").ok().says("ConfigMap dependencies/v1.1.0").says("ConfigMap dependencies/near");
     }
     assert!(!project.path("parent/charts").exists());
+}
+
+#[test]
+fn a_repository_with_its_own_authority_needs_the_ca_file() {
+    let project = with_cache(Project::new("repository-tls", V2, ""));
+    publish(&project, &["1.0.0"]);
+    let server = web::Server::start();
+    for name in ["index.yaml", "app-1.0.0.tgz"] {
+        server.set(
+            &format!("/{name}"),
+            web::Response::bytes(std::fs::read(project.path(&format!("repository/{name}"))).unwrap()),
+        );
+    }
+    project.write("ca.pem", web::authority());
+    let source = format!("chart = \"app\"\nrepository = \"https://{}\"\n", server.host());
+    project.configure(&source);
+    project.run("plan").exits(1).says("certificate");
+    project.configure(&format!("{source}repository_ca_file = \"ca.pem\""));
+    project.run("plan").ok().says("+ Deployment repository-tls/app");
 }
