@@ -8,6 +8,7 @@ mod import;
 mod init;
 mod login;
 mod logout;
+mod new;
 mod output;
 mod plan;
 mod providers;
@@ -63,6 +64,7 @@ enum Command {
     Get(get::Args),
     Login(login::Args),
     Logout(logout::Args),
+    New(new::Args),
     Output(output::Args),
     Providers(providers::Args),
     Show(show::Args),
@@ -108,6 +110,7 @@ impl Cli {
             Command::Import(args) => import::run(context, args).await?,
             Command::Taint(args) => taint::run(context, args, true)?,
             Command::Untaint(args) => taint::run(context, args, false)?,
+            Command::New(args) => new::run(args)?,
             Command::Output(args) => output::run(context, args)?,
             Command::Show(args) => show::run(context, args).await?,
             Command::State(command) => state::run(context, command).await?,

@@ -17,6 +17,7 @@ mod init;
 mod kubernetes;
 mod lifecycle;
 mod plugins;
+mod stacks;
 mod state_edits;
 mod testing;
 mod validate;

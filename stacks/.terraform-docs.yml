@@ -1,0 +1,7 @@
+formatter: markdown table
+output:
+  file: README.md
+settings:
+  lockfile: false
+sort:
+  by: required

@@ -1,0 +1,3 @@
+agones:
+  crds:
+    cleanupOnDelete: false
