@@ -65,9 +65,10 @@ pub fn staging(parent: &Path) -> Result<tempfile::TempDir, Error> {
 
 /// Moves a folder or link over whatever is at `to`. A reader never sees part of either.
 pub fn replace(from: &Path, to: &Path) -> Result<(), Error> {
-    let bin = staging(create_parent(to).map_err(Error::file(to))?)?;
-
-    if to.symlink_metadata().is_ok() && !(from.is_symlink() && to.is_symlink()) {
+    let parent = create_parent(to).map_err(Error::file(to))?;
+    let is_in_the_way = to.symlink_metadata().is_ok() && !(from.is_symlink() && to.is_symlink());
+    let bin = is_in_the_way.then(|| staging(parent)).transpose()?;
+    if let Some(bin) = &bin {
         fs::rename(to, bin.path().join("old")).map_err(Error::file(to))?;
     }
     fs::rename(from, to).map_err(Error::file(to))
