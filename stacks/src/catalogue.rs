@@ -62,4 +62,31 @@ pub static STACKS: &[Stack] = &[
             "versions.tf"
         ),
     },
+    Stack {
+        name: "tfe-gcp",
+        summary: "Terraform Enterprise on Google Cloud",
+        files: files!("tfe-gcp":
+            "README.md"
+            "dns.tf"
+            "identity.tf"
+            "load-balancer-private.tf"
+            "load-balancer-public.tf"
+            "main.tf"
+            "network.tf"
+            "nodes.tf"
+            "outputs.tf"
+            "settings.tf"
+            "startup.sh"
+            "startup.tf"
+            "storage.tf"
+            "tests/modes.tftest.hcl"
+            "variables-application.tf"
+            "variables-network.tf"
+            "variables-nodes.tf"
+            "variables-runtime.tf"
+            "variables-storage.tf"
+            "variables.tf"
+            "versions.tf"
+        ),
+    },
 ];

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use windlass_stacks::STACKS;
+use windlass_testkit::plugins::{self, AZURERM, GOOGLE, Plugin, RANDOM};
 use windlass_testkit::{FileServer, peers, sandbox};
 
 use crate::harness::{Folder, Ran};
@@ -17,6 +19,15 @@ fn written(stack: &str) -> Folder {
     let folder = Folder::new("");
     fs::remove_file(folder.path("main.tf")).unwrap();
     folder.run(&format!("new {stack} .")).ok();
+    folder
+}
+
+/// The same, initialised with cloud plugins. They are asked only for schemas and validation.
+fn written_with(stack: &str, plugins: &[Plugin]) -> Folder {
+    let folder = written(stack);
+    let settings = plugins::mirror(&folder.path(".mirror"), plugins);
+    let folder = folder.with_env("TF_CLI_CONFIG_FILE", settings).with_env("GCE_METADATA_HOST", "127.0.0.1:9");
+    folder.run("init").ok();
     folder
 }
 
@@ -79,7 +90,6 @@ fn hello_applies_straight_from_the_binary() {
     folder.run("destroy -auto-approve").ok();
 }
 
-/// The other stacks' tests need the schemas of large cloud plugins.
 #[test]
 fn the_helm_stacks_pass_their_own_tests_on_both_programs() {
     for stack in ["agones", "harness-delegate"] {
@@ -156,4 +166,82 @@ fn agones_gets_each_kind_of_input() {
     assert_eq!(values["key"], "hidden-key");
     folder.run("plan -detailed-exitcode").ok();
     folder.run("destroy -auto-approve").ok();
+}
+
+/// Stands in for Crossplane: it brings the kinds, and a Provider is healthy from the start.
+const CROSSPLANE_KINDS: &str = r#"
+{{- range list "pkg.crossplane.io v1 Provider" "pkg.crossplane.io v1beta1 DeploymentRuntimeConfig" "azure.upbound.io v1beta1 ProviderConfig" }}
+{{- $it := split " " . }}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: {{ lower $it._2 }}s.{{ $it._0 }} }
+spec:
+  group: {{ $it._0 }}
+  scope: Cluster
+  names: {kind: {{ $it._2 }}, plural: {{ lower $it._2 }}s}
+  versions:
+    - name: {{ $it._1 }}
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              default: {conditions: [{type: Healthy, status: "True"}]}
+{{- end }}"#;
+
+#[test]
+fn crossplane_passes_its_tests_and_applies_in_one_run() {
+    let folder = written_with("crossplane-aks", &[AZURERM]);
+    folder.run("test").ok().says("2 passed, 0 failed");
+
+    // The same test again, with only Azure mocked, as a cluster whose credentials are the sandbox's.
+    for chart in ["crossplane", "komoplane"] {
+        folder
+            .write(&format!("{chart}/Chart.yaml"), format!("apiVersion: v2\nname: {chart}\nversion: 1.0.0"));
+    }
+    folder.write("crossplane/templates/kinds.yaml", CROSSPLANE_KINDS);
+    folder.write(
+        "komoplane/templates/name.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: komoplane}}",
+    );
+    folder.write("terraform.tfvars", r#"crossplane_chart = { name = "./crossplane" }"#);
+    let credential = |name| fs::read_to_string(sandbox().folder().join(name)).unwrap();
+    let authority = BASE64_STANDARD.encode(credential("ca.crt"));
+    let test = folder
+        .read("tests/wiring.tftest.hcl")
+        .replace("mock_provider \"helm\" {}\nmock_provider \"kubernetes\" {}", "")
+        .replace("https://cluster.example.com", sandbox().server())
+        .replace("cluster_ca_certificate = \"\"", &format!("cluster_ca_certificate = {authority:?}"))
+        .replace("\"token\"", &format!("{:?}", credential("token").trim()))
+        .replace("{ values = ", "{ name = \"./komoplane\", values = ");
+    folder.write("tests/wiring.tftest.hcl", test);
+
+    folder.run("test").ok().says("2 passed, 0 failed");
+    assert!(sandbox().get("v1", "Namespace", "", "control").is_some(), "the cluster was not reached");
+    assert_eq!(sandbox().get("v1", "ServiceAccount", "control", "azure"), None);
+    assert_eq!(sandbox().get("v1", "ConfigMap", "control", "komoplane"), None);
+}
+
+#[test]
+fn tfe_passes_its_tests_and_its_script_passes_shellcheck() {
+    let folder = written_with("tfe-gcp", &[GOOGLE, RANDOM]);
+    folder.run("test").ok().says("4 passed, 0 failed");
+
+    let inputs = json!({
+        "namespace": "demo", "fqdn": "tfe.example.test", "distribution": "ubuntu", "node_count": 1,
+        "dns_create_record": false, "ssl_certificate_name": "certificate", "tfe_license_secret_id": "license",
+    });
+    folder.write("terraform.tfvars.json", inputs.to_string());
+    let script = Ran::of(folder.command("console"), "base64encode(local.startup_script)").json();
+    folder.write("rendered.sh", BASE64_STANDARD.decode(script.as_str().unwrap()).unwrap());
+    // It also finds an input that the script does not read, and one that the script reads but is not given.
+    let mut shellcheck = Command::new("shellcheck");
+    shellcheck.arg(folder.path("rendered.sh"));
+    Ran::of(shellcheck, "").ok();
 }
