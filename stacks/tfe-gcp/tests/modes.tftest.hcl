@@ -7,6 +7,10 @@ mock_provider "google" {
     defaults = { email = "nodes@demo.iam.gserviceaccount.com" }
   }
 
+  mock_data "google_service_account" {
+    defaults = { email = "existing@demo.iam.gserviceaccount.com" }
+  }
+
   mock_resource "google_redis_instance" {
     defaults = { host = "10.9.0.3", port = 6378, auth_string = "redis-password", server_ca_certs = [] }
   }
@@ -66,6 +70,19 @@ run "disk_mode_keeps_its_disk_and_needs_no_services" {
   assert {
     condition     = length(google_sql_database_instance.this) + length(google_storage_bucket.this) + length(google_redis_instance.this) == 0
     error_message = "Disk mode made a data store."
+  }
+}
+
+run "an_existing_account_gets_no_role_on_the_project" {
+  command = plan
+
+  variables {
+    existing_service_account_id = "existing"
+  }
+
+  assert {
+    condition     = length(google_project_iam_member.nodes) == 0 && google_storage_bucket_iam_member.nodes["objectAdmin"].member == "serviceAccount:existing@demo.iam.gserviceaccount.com"
+    error_message = "The existing account has the wrong roles."
   }
 }
 

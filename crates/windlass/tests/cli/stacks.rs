@@ -231,7 +231,7 @@ fn crossplane_passes_its_tests_and_applies_in_one_run() {
 #[test]
 fn tfe_passes_its_tests_and_its_script_passes_shellcheck() {
     let folder = written_with("tfe-gcp", &[GOOGLE, RANDOM]);
-    folder.run("test").ok().says("4 passed, 0 failed");
+    folder.run("test").ok().says("5 passed, 0 failed");
 
     let inputs = json!({
         "namespace": "demo", "fqdn": "tfe.example.test", "distribution": "ubuntu", "node_count": 1,
