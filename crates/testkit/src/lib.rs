@@ -6,10 +6,12 @@ mod file_server;
 pub mod peers;
 pub mod plugins;
 mod sandbox;
+mod terraform_docs;
 pub mod web;
 
 pub use file_server::FileServer;
 pub use sandbox::{TestSandbox, sandbox};
+pub use terraform_docs::terraform_docs;
 
 /// Runs `future` on a thread of its own, as the caller's may belong to a runtime.
 fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> T {

@@ -2,6 +2,7 @@
 
 mod apply;
 mod console;
+mod docs;
 mod get;
 mod helm;
 mod import;
@@ -57,6 +58,7 @@ enum Command {
     Refresh(apply::Args),
     Test(test::Args),
     Console(console::Args),
+    Docs(Box<docs::Args>),
     Import(import::Args),
     Taint(taint::Args),
     /// Take back the mark that `taint` or a failed creation has set
@@ -107,6 +109,7 @@ impl Cli {
             Command::Refresh(args) => apply::run(context, args.refreshing()).await?,
             Command::Test(args) => return test::run(context, args).await,
             Command::Console(args) => console::run(context, args).await?,
+            Command::Docs(args) => docs::run(*args)?,
             Command::Import(args) => import::run(context, args).await?,
             Command::Taint(args) => taint::run(context, args, true)?,
             Command::Untaint(args) => taint::run(context, args, false)?,

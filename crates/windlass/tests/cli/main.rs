@@ -4,6 +4,7 @@
 mod charts;
 mod conformance;
 mod converge;
+mod docs;
 mod harness;
 mod helm_drift;
 mod helm_handover;

@@ -1,0 +1,54 @@
+//! File access whose errors name the file.
+
+use std::fs::{self, FileType};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use windlass_syntax::{Diagnostic, Diagnostics};
+
+use crate::Result;
+
+/// The path as messages show it, with no `./`.
+pub fn join(folder: &Path, name: impl AsRef<Path>) -> PathBuf {
+    let path: PathBuf = folder.join(name).components().filter(|part| *part != Component::CurDir).collect();
+    if path.as_os_str().is_empty() { ".".into() } else { path }
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).map_err(failure("read", path))
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(failure("read", path)),
+    }
+}
+
+/// In order of name.
+pub fn list(folder: &Path) -> Result<Vec<(PathBuf, FileType)>> {
+    let describe = |entry: fs::DirEntry| Ok((join(folder, entry.file_name()), entry.file_type()?));
+    let entries = fs::read_dir(folder).and_then(|all| all.map(|entry| describe(entry?)).collect());
+    let mut entries: Vec<(PathBuf, FileType)> = entries.map_err(failure("read", folder))?;
+    entries.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Ok(entries)
+}
+
+/// An existing file holds its author's text too, so it is replaced in one step, through any link to it.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let replace = |target: PathBuf| {
+        let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+        file.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
+        file.write_all(text.as_bytes())?;
+        file.persist(&target)?;
+        Ok(())
+    };
+    fs::canonicalize(path).map_or_else(|_| fs::write(path, text), replace).map_err(failure("write", path))
+}
+
+fn failure(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Diagnostics {
+    move |cause| {
+        let detail = format!("Cannot {verb} {}: {cause}.", path.display());
+        Diagnostic::error(format!("Failed to {verb} a file"), detail).into()
+    }
+}
