@@ -6,7 +6,7 @@ use windlass_lang::evaluate_constant;
 use windlass_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expr, ExprKind, Schema};
 use windlass_value::{Type, Value, convert};
 
-use super::{Call, Input, Output, Resource, Rule};
+use super::{Call, Contract, Input, Output, Resource, Rule};
 use crate::data::Data;
 
 /// A later block replaces an earlier one of its name, whole.
@@ -90,15 +90,20 @@ impl Blocks {
             (None, Some(Data::Map(_))) => "map",
             (None, _) => "any",
         };
+        let base = self.inputs.remove(name).map(|input| input.contract).unwrap_or_default();
+        let contract = Contract {
+            ty: content.expr("type").cloned().or(base.ty),
+            default: default.clone().or(base.default),
+            sensitive: self.flag(content.expr("sensitive")).unwrap_or(base.sensitive),
+            refuses_null: self.flag(content.expr("nullable")).map_or(base.refuses_null, |nullable| !nullable),
+            rules: base.rules.into_iter().chain(content.blocks.iter().map(|it| self.rule(it))).collect(),
+        };
         let input = Input {
             name: name.to_owned(),
             type_text: type_text.to_owned(),
-            type_expr: content.expr("type").cloned(),
             description: self.description(&content),
             default,
-            sensitive: self.flag(content.expr("sensitive")).unwrap_or(false),
-            nullable: self.flag(content.expr("nullable")).unwrap_or(true),
-            rules: content.blocks.iter().map(|block| self.rule(block)).collect(),
+            contract,
             span: block.span.clone(),
         };
         self.inputs.insert(name.to_owned(), input);

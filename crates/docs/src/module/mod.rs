@@ -101,13 +101,21 @@ pub struct Input {
     pub name: String,
     /// As written, or else the kind of the default.
     pub type_text: String,
-    pub type_expr: Option<Expr>,
     pub description: String,
     pub default: Option<Data>,
-    pub sensitive: bool,
-    pub nullable: bool,
-    pub rules: Vec<Rule>,
+    pub contract: Contract,
     span: Span,
+}
+
+/// What an input accepts. An override file changes only the arguments that it sets here, as in a plan, while
+/// in the rest of an [`Input`] it replaces the block, as in terraform-docs.
+#[derive(Default)]
+pub struct Contract {
+    pub ty: Option<Expr>,
+    pub default: Option<Data>,
+    pub sensitive: bool,
+    pub refuses_null: bool,
+    pub rules: Vec<Rule>,
 }
 
 /// A `validation` block.

@@ -11,10 +11,10 @@ type Column = (&'static str, fn(&Input) -> Vec<String>);
 
 pub fn chosen(settings: &Settings) -> Vec<Column> {
     let all: [(bool, Column); 3] = [
-        (settings.sensitive_inputs, ("Sensitive", |input| vec![yes_or_no(input.sensitive)])),
+        (settings.sensitive_inputs, ("Sensitive", |input| vec![yes_or_no(input.contract.sensitive)])),
         (
             settings.validation,
-            ("Validation", |input| input.rules.iter().map(|it| one_line(&it.message)).collect()),
+            ("Validation", |input| input.contract.rules.iter().map(|it| one_line(&it.message)).collect()),
         ),
         (settings.attributes, ("Attributes", attributes)),
     ];
@@ -22,12 +22,12 @@ pub fn chosen(settings: &Settings) -> Vec<Column> {
 }
 
 pub fn rules(input: &Input) -> Vec<String> {
-    input.rules.iter().map(|rule| one_line(&rule.message)).collect()
+    input.contract.rules.iter().map(|rule| one_line(&rule.message)).collect()
 }
 
 pub fn attributes(input: &Input) -> Vec<String> {
     let mut lines = Vec::new();
-    if let Some(ty) = &input.type_expr {
+    if let Some(ty) = &input.contract.ty {
         list_attributes(ty, "", &mut lines);
     }
     lines

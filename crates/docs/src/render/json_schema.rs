@@ -12,7 +12,8 @@ type Keywords = Vec<(&'static str, Data)>;
 
 pub fn render(inputs: &[Input]) -> Result<String> {
     let properties = inputs.iter().map(|input| Ok((input.name.clone(), of_input(input)?)));
-    let required = inputs.iter().filter(|input| input.is_required()).map(|input| Data::text(&input.name));
+    let required =
+        inputs.iter().filter(|input| input.contract.default.is_none()).map(|input| Data::text(&input.name));
     let schema = Data::record([
         ("$schema", Data::text("https://json-schema.org/draft/2020-12/schema")),
         ("type", Data::text("object")),
@@ -23,20 +24,21 @@ pub fn render(inputs: &[Input]) -> Result<String> {
 }
 
 fn of_input(input: &Input) -> Result<Data> {
-    let constraint = input.type_expr.as_ref().map(TypeConstraint::parse).transpose()?;
+    let contract = &input.contract;
+    let constraint = contract.ty.as_ref().map(TypeConstraint::parse).transpose()?;
     let ty = constraint.as_ref().map_or(&Type::Dynamic, TypeConstraint::ty);
     // A null for an input that is not nullable selects its default.
-    let mut keywords = of_type(ty, input.nullable || !input.is_required());
+    let mut keywords = of_type(ty, !contract.refuses_null || contract.default.is_some());
     if !input.description.is_empty() {
         keywords.insert(0, ("description", Data::text(&input.description)));
     }
-    if input.sensitive {
+    if contract.sensitive {
         keywords.push(("writeOnly", Data::Bool(true)));
-    } else if let Some(default) = &input.default {
+    } else if let Some(default) = &contract.default {
         keywords.push(("default", default.clone()));
     }
-    if let Some(mut choices) = input.rules.iter().find_map(|rule| choices(rule, &input.name)) {
-        choices.extend((!input.nullable && !input.is_required()).then_some(Data::Null));
+    if let Some(mut choices) = contract.rules.iter().find_map(|rule| choices(rule, &input.name)) {
+        choices.extend((contract.refuses_null && contract.default.is_some()).then_some(Data::Null));
         keywords.push(("enum", Data::List(choices)));
     }
     Ok(Data::record(keywords))

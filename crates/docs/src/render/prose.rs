@@ -186,9 +186,9 @@ fn address_length(text: &str) -> usize {
             _ if awaited.last() == Some(&character) => drop(awaited.pop()),
             '?' | '\\' | '.' | '!' | '\'' | '*' | ',' | ';' | ':' | '@' => continue,
             '/' | '#' | '%' | '-' | '_' | '~' | '$' | '&' | '+' | '=' => {}
-            _ if character.is_alphanumeric() => {}
+            _ if character.is_ascii_alphanumeric() => {}
             _ if character.is_ascii() || character.is_whitespace() => break,
-            _ => continue,
+            _ => {}
         }
         if awaited.iter().any(|closer| Some(closer) != awaited.first()) || awaited.len() > 2 {
             break;

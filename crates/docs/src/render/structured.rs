@@ -19,7 +19,7 @@ pub fn tree(module: &Module, config: &Config) -> Data {
         ];
         let lines = |lines: Vec<String>| Data::List(lines.into_iter().map(Data::Text).collect());
         let settings = &config.settings;
-        fields.extend(settings.sensitive_inputs.then_some(("sensitive", Data::Bool(it.sensitive))));
+        fields.extend(settings.sensitive_inputs.then_some(("sensitive", Data::Bool(it.contract.sensitive))));
         fields.extend(settings.validation.then(|| ("validation", lines(columns::rules(it)))));
         fields.extend(settings.attributes.then(|| ("attributes", lines(columns::attributes(it)))));
         Data::record(fields)

@@ -265,7 +265,9 @@ fn extra_columns_are_opt_in() {
 
 #[test]
 fn the_schema_describes_tfvars() {
-    let schema = Folder::new(MODULE).run("docs json-schema .").ok().json();
+    let folder = Folder::new(MODULE);
+    folder.write("override.tf", "variable \"token\" { default = \"hunter2\" }\nvariable \"tier\" {}");
+    let schema = folder.run("docs json-schema .").ok().json();
     let inputs = &schema["properties"];
     assert_eq!(schema["required"], json!(["zone_name"]));
     assert_eq!(inputs["tier"]["enum"], json!(["small", "large", null]));
