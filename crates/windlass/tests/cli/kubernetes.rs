@@ -335,13 +335,14 @@ resource "kubernetes_role_v1" "plugin" {
 resource "kubernetes_manifest" "native" {
   manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "mixed", namespace = "default" } }
 }
+resource "terraform_data" "reader" { triggers_replace = kubernetes_manifest.native.object.metadata.name }
 data "kubernetes_service_account_v1" "late" {
   metadata { name = "default" }
 }
 "#;
     let folder = late(with_plugins("3.1.0", &format!("{LATE_SETTINGS}{body}")));
     folder.run("init").ok();
-    folder.run("apply -auto-approve").ok().says("4 added");
+    folder.run("apply -auto-approve").ok().says("5 added");
     let kinds = [("v1", "ServiceAccount"), ("rbac.authorization.k8s.io/v1", "Role"), ("v1", "ConfigMap")];
     let objects =
         || kinds.map(|(api_version, kind)| sandbox().get(api_version, kind, "default", "mixed").unwrap());

@@ -75,3 +75,17 @@ impl Forecast<'_> {
         shaping::entries(shape, shaping::names(shape, given).into_iter().map(field).collect())
     }
 }
+
+/// For an object that may turn out to be on another cluster, whose schema cannot be asked for. What the
+/// manifest sets, and has not changed, stays known, or else whatever reads it could be replaced.
+pub fn on_unknown_cluster(sides: Sides<'_>) -> Value {
+    let Some(found) = sides.found else { return Value::dynamic() };
+    let is_unchanged = sides.wanted.is_wholly_known() && sides.wanted.same_as(sides.applied);
+    if sides.wanted.as_fields().is_some() && found.as_fields().is_some() {
+        let names = found.fields().iter().chain(sides.wanted.fields()).map(|(name, _)| name);
+        return Value::object(
+            names.map(|name| (name.clone(), on_unknown_cluster(sides.at(&Step::Attr(name.clone()))))),
+        );
+    }
+    if is_unchanged && !sides.wanted.is_null() { found.clone() } else { Value::dynamic() }
+}

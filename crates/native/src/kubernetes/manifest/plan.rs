@@ -9,7 +9,7 @@ use windlass_value::{Path, PathError, Value};
 
 use super::super::session::{Session, could_not};
 use super::super::shaping::{self, Strangers};
-use super::forecast::{Forecast, Sides};
+use super::forecast::{Forecast, Sides, on_unknown_cluster};
 use super::{Address, computed_fields, drift, manager, path, without_status};
 
 /// What apply's second plan must know of the first, so as to come to the same result without asking.
@@ -62,8 +62,9 @@ pub fn to_object(
 pub async fn plan(session: &Session, request: PlanRequest<'_>) -> Result<Planned, Problems> {
     let (prior, manifest) = (&request.prior.value, request.config.attr("manifest"));
     let (pin, object) = match Pin::read(request.pinned) {
-        _ if !session.knows_cluster() => (Pin::Unseen, Value::dynamic()),
-        Some(blind @ (Pin::Unseen | Pin::Untyped)) => (blind, Value::dynamic()),
+        _ if !session.knows_cluster() => (Pin::Unseen, unseen(prior, manifest)),
+        Some(Pin::Unseen) => (Pin::Unseen, unseen(prior, manifest)),
+        Some(Pin::Untyped) => (Pin::Untyped, Value::dynamic()),
         Some(Pin::Typed { drifted }) => forecast(session, request, Some(drifted)).await?,
         None => forecast(session, request, None).await?,
     };
@@ -88,6 +89,18 @@ pub async fn plan(session: &Session, request: PlanRequest<'_>) -> Result<Planned
         pinned: serde_json::to_string(&pin).ok(),
         ..windlass_provider::Object { value, ..request.prior.clone() }.into()
     })
+}
+
+/// Its `uid` is always unknown, so that apply comes to look for the object.
+fn unseen(prior: &Value, manifest: &Value) -> Value {
+    let found = Some(prior.attr("object")).filter(|it| !it.is_null());
+    let object = on_unknown_cluster(Sides { wanted: manifest, applied: prior.attr("manifest"), found });
+    match object.attr("metadata") {
+        metadata if metadata.as_fields().is_some() => {
+            object.with_fields([("metadata", metadata.with_fields([("uid", Value::dynamic())]))])
+        }
+        _ => object,
+    }
 }
 
 /// The kind and its shape, if the cluster is there and has both.
