@@ -36,24 +36,32 @@ fn main() -> ExitCode {
 fn test(arguments: &[String]) -> Outcome {
     // Selecting from the whole workspace builds the dependencies with the features that the tests use too.
     let whole_workspace = ["test", "--workspace"];
+    let found = Command::new(build("test-path", &["--tests"])?).stderr(Stdio::inherit()).output()?;
+    let path = String::from_utf8(found.stdout)
+        .ok()
+        .filter(|_| found.status.success())
+        .ok_or("The tests lack programs.")?;
     run(cargo().args(whole_workspace).args(["--test", "peers"]))?;
-    run(cargo().args(whole_workspace).arg("--no-fail-fast").args(arguments))
+    run(cargo().env("PATH", path.trim_end()).args(whole_workspace).arg("--no-fail-fast").args(arguments))
 }
 
 fn conformance(arguments: &[String]) -> Outcome {
-    run(Command::new(build("conformance", "dev")?).arg(build("windlass", "dev")?).args(arguments))
+    run(Command::new(build("conformance", &[])?).arg(build("windlass", &[])?).args(arguments))
 }
 
 /// Builds a program, and asks Cargo where it put it.
-fn build(program: &str, profile: &str) -> Outcome<PathBuf> {
-    let arguments = ["build", "--workspace", "--bin", program, "--profile", profile];
+fn build(program: &str, options: &[&str]) -> Outcome<PathBuf> {
+    let arguments = ["build", "--workspace", "--bin", program];
     let output = cargo()
         .args(arguments)
+        .args(options)
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-    let path = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    let mut own =
+        messages.flatten().filter(|it| it["target"]["name"] == program && it["profile"]["test"] == false);
+    let path = own.find_map(|message| message["executable"].as_str().map(PathBuf::from));
     path.filter(|_| output.status.success()).ok_or_else(|| format!("{program} did not build.").into())
 }
 

@@ -21,6 +21,6 @@ fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> T {
     })
 }
 
-fn cache() -> windlass_fetch::Cache {
+pub fn cache() -> windlass_fetch::Cache {
     windlass_fetch::Cache::from_env().expect("there is a cache folder")
 }

@@ -107,7 +107,8 @@ pub fn isolated(program: &Path) -> Command {
     command
 }
 
-pub(crate) fn install(package: Package) -> PathBuf {
+/// The folder of a package, which is fetched on first use.
+pub fn install(package: Package) -> PathBuf {
     let installed = block_on(package.install(&cache(), &|_| {}));
     installed.unwrap_or_else(|error| panic!("could not install {}: {error}", package.name))
 }

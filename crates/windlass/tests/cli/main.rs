@@ -9,6 +9,8 @@ mod harness;
 mod helm_drift;
 mod helm_handover;
 mod helm_recovery;
+#[cfg(feature = "registry-test")]
+mod helm_registry;
 mod helm_releases;
 mod helm_secrets;
 mod helm_sources;

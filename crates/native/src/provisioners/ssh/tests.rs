@@ -17,7 +17,13 @@ use crate::provisioners::connection::Agent;
 use crate::provisioners::find;
 use crate::provisioners::transcript::tests::Lines;
 
-const SSHD: &str = "/usr/sbin/sshd";
+/// The server runs only by its whole path.
+fn sshd() -> std::path::PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places =
+        std::env::split_paths(&path).chain(["/usr/sbin".into()]).map(|folder| folder.join("sshd"));
+    places.find(|place| place.is_file()).expect("these tests need sshd, which `cargo xtask test` installs")
+}
 
 /// A server on loopback with a folder of keys.
 struct Host {
@@ -28,7 +34,6 @@ struct Host {
 impl Host {
     /// Accepts the keys `user` and `rsa`, and any that `authority` has signed.
     async fn start() -> Self {
-        assert!(fs::exists(SSHD).unwrap(), "these tests need {SSHD}: install openssh-server");
         let (listener, port) = listen().await;
         let host = Self { folder: tempfile::tempdir().unwrap(), port };
         host.shell(
@@ -45,12 +50,12 @@ impl Host {
             # As root, the server wants the folder that its service would have made.
             [ "$(id -u)" != 0 ] || mkdir -p /run/sshd"#,
         );
-        let config = host.path("config");
+        let (program, config) = (sshd(), host.path("config"));
         tokio::spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 let socket = socket.into_std().unwrap();
                 socket.set_nonblocking(false).unwrap();
-                let mut sshd = tokio::process::Command::new(SSHD);
+                let mut sshd = tokio::process::Command::new(&program);
                 sshd.args(["-i", "-q", "-f", &config]).stdin(OwnedFd::from(socket.try_clone().unwrap()));
                 sshd.stdout(OwnedFd::from(socket)).spawn().unwrap();
             }
