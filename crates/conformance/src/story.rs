@@ -99,6 +99,7 @@ impl Engine {
             }
             facts.note_fields(&name, &fields(&text(entry.get("change"))), &CHANGE);
         }
+        facts.0.retain(|name, _| !(name.contains("null_resource.") && name.ends_with(".id")));
         for (output, change) in fields(&text(plan.get("output_changes"))) {
             facts.note_fields(&format!("{name} output.{output}"), &fields(change.get()), &CHANGE);
         }
@@ -184,6 +185,10 @@ impl Engine {
                     format!("{name} dependencies"),
                     dependencies.filter(|it| stored.contains(it)).collect::<Vec<_>>(),
                 );
+                // This type's id is a random number.
+                if text(resource.get("type")) == "null_resource" {
+                    facts.0.remove(&format!("{name} attributes.id"));
+                }
                 let mut sensitive: Vec<_> = items(object.get("sensitive_attributes"))
                     .iter()
                     .map(|it| it.get().replace([' ', '\n'], ""))

@@ -54,6 +54,8 @@ pub struct Plan {
     /// The resource blocks that have a change, or that a block with one depends on.
     pub(crate) relevant: BTreeSet<Str>,
     pub outputs: Vec<OutputChange>,
+    /// The instances of ephemeral resources, each with its provider.
+    pub ephemeral: Vec<(InstanceAddr, ProviderSource)>,
     /// What a later plan has to take up.
     pub deferred: Vec<Deferral>,
     /// The state after moves, imports and refreshing. Apply starts from it.

@@ -47,6 +47,7 @@ struct Findings {
     changes: BTreeMap<(InstanceAddr, Option<Str>), Change>,
     drift: Vec<Change>,
     values: Vec<(InstanceAddr, Value)>,
+    ephemeral: Vec<(InstanceAddr, ProviderSource)>,
     imports: BTreeMap<InstanceAddr, Importing>,
     undeclared: Vec<Undeclared>,
     /// The module instances in which a resource node has changes.
@@ -181,7 +182,7 @@ impl<'a> Planner<'a> {
 
     fn conclude(&self, deferred: Vec<Deferral>) -> Plan {
         let (graph, outputs) = (self.walk.graph, self.output_changes());
-        let Findings { refreshed, changes, mut drift, values, changed_in, undeclared, .. } =
+        let Findings { refreshed, changes, mut drift, values, ephemeral, changed_in, undeclared, .. } =
             self.found.take();
         drift.sort_by(|a, b| a.addr.cmp(&b.addr));
         let changed = changed_in.keys().filter(|_| !drift.is_empty()).filter_map(|id| graph.resource(*id));
@@ -205,6 +206,7 @@ impl<'a> Planner<'a> {
             relevant,
             outputs,
             deferred,
+            ephemeral,
             prior_state: refreshed,
             values,
             modules: self.walk.module_instances(),

@@ -86,6 +86,10 @@ impl Planner<'_> {
             (Mode::Managed, None) => return self.plan_left_over(&job).await,
             (Mode::Data, Some(scope)) => self.plan_data(&job, scope).await?,
             (Mode::Ephemeral, Some(scope)) => {
+                self.found
+                    .borrow_mut()
+                    .ephemeral
+                    .push((job.addr.clone(), self.provider_addr(job.node).source));
                 scope.open(job.node, &job.addr, self.has_pending_dependency(&job)).await?
             }
             (_, None) => {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value as Json;
 use windlass_config::{Config, LANGUAGE_VERSION};
-use windlass_engine::{Action, Change, OutputChange, Plan, Reason};
+use windlass_engine::{Action, Change, OutputChange, Plan, PlanMode, Reason};
 use windlass_provider::{ImportKey, ObjectChange};
-use windlass_value::addr::{InstanceAddr, ModuleInstance};
+use windlass_value::addr::{InstanceAddr, ModuleInstance, ProviderSource};
 use windlass_value::{Marks, Path, Str, Value};
 
 use super::state::{self, Naming, Object, OutputValue, Values};
@@ -150,6 +150,19 @@ fn resource_change(change: &Change) -> ResourceChange<'_> {
     }
 }
 
+fn opening((addr, provider): &(InstanceAddr, ProviderSource)) -> ResourceChange<'_> {
+    let nothing = Transition::new(Action::NoOp, [Value::NULL; 2], Value::object::<Str>([]));
+    ResourceChange {
+        naming: Naming::new(addr, provider),
+        previous_address: None,
+        module_address: addr.module(),
+        deposed: None,
+        change: Transition { actions: &["open"], ..nothing },
+        action_reason: None,
+        object_changes: Vec::new(),
+    }
+}
+
 fn output_change(output: &OutputChange) -> (&Str, Transition) {
     let flag =
         || Secrets(Value::NULL.marked(if output.sensitive { Marks::SENSITIVE } else { Marks::empty() }));
@@ -178,6 +191,7 @@ fn planned_values(plan: &Plan) -> Values {
 }
 
 pub fn describe<'a>(plan: &'a Plan, config: &Config) -> Outcome<Document<'a>> {
+    let opened = plan.ephemeral.iter().filter(|_| plan.options.mode != PlanMode::Destroy);
     let prior = &plan.prior_state;
     let prior_objects = state::decode(prior, &plan.schemas)?;
     Ok(Document {
@@ -190,7 +204,7 @@ pub fn describe<'a>(plan: &'a Plan, config: &Config) -> Outcome<Document<'a>> {
             .collect(),
         planned_values: planned_values(plan),
         resource_drift: plan.drift.iter().map(resource_change).collect(),
-        resource_changes: plan.changes.iter().map(resource_change).collect(),
+        resource_changes: plan.changes.iter().map(resource_change).chain(opened.map(opening)).collect(),
         output_changes: plan.outputs.iter().map(output_change).collect(),
         prior_state: (!prior.is_empty()).then(|| state::describe(prior, &prior_objects)),
         configuration: super::configuration::describe(config, &plan.schemas),

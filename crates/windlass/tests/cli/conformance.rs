@@ -11,7 +11,7 @@ use crate::harness::WINDLASS;
 #[test]
 fn written_cases_agree() {
     let cases = find(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/engine"));
-    assert!(cases.len() >= 46, "only {} cases were found", cases.len());
+    assert!(cases.len() >= 60, "only {} cases were found", cases.len());
     let mirror = tempfile::tempdir().unwrap();
     let judge = Judge::new(Path::new(WINDLASS), &plugins::mirror(mirror.path(), &plugins::SELF_CONTAINED));
     let named = cases.into_iter().map(|case| (case.display().to_string(), case));

@@ -1,0 +1,5 @@
+variable "old" { deprecated = "no" }
+output "x" {
+  value      = var.old
+  deprecated = "gone"
+}

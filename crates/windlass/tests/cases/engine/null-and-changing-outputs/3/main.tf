@@ -1,0 +1,2 @@
+output "c" { value = "x" }
+output "f" { value = tostring(null) }

@@ -1,0 +1,4 @@
+provider "random" {
+  alias    = "r"
+  for_each = toset(["a", "b"])
+}
