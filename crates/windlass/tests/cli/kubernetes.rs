@@ -133,16 +133,16 @@ resource "kubernetes_manifest" "web" {{
 
 #[test]
 fn mistakes_fail_at_plan_and_only_edits_are_drift() {
-    sandbox().create_namespace("drift");
-    native(&deployment("drift", "imagePulPolicy = \"Never\"", ""))
+    sandbox().create_namespace("manifest-drift");
+    native(&deployment("manifest-drift", "imagePulPolicy = \"Never\"", ""))
         .run("plan")
         .exits(1)
         .says("Did you mean \"imagePullPolicy\"?");
     let more = "field_manager { force_conflicts = true }\nwait { rollout = true }";
     let folder =
-        native(&deployment("drift", "resources = { limits = { cpu = \"1000m\" } }, stdin = false", more));
+        native(&deployment("manifest-drift", "resources = { limits = { cpu = \"1000m\" } }, stdin = false", more));
     folder.run("apply -auto-approve").ok();
-    let live = || sandbox().get("apps/v1", "Deployment", "drift", "web").unwrap();
+    let live = || sandbox().get("apps/v1", "Deployment", "manifest-drift", "web").unwrap();
     assert_eq!(live()["status"]["availableReplicas"], 2);
     folder.run("plan -detailed-exitcode").ok();
 
