@@ -1,12 +1,14 @@
 //! `moved` blocks, and the moves implied by adding or removing `count`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Deref;
 
 use windlass_config::{Config, ModuleNode, Moved, Repetition};
 use windlass_state::State;
 use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{
-    InstanceAddr, InstanceKey, ModuleInstance, ModuleStep, ProviderSource, ResourceAddr, Target,
+    InstanceAddr, InstanceKey, ModuleInstance, ModuleStep, ProviderSource, Resource, ResourceAddr, Target,
 };
 
 use super::Planner;
@@ -29,6 +31,10 @@ type Occupied<'s> = HashSet<&'s ModuleInstance>;
 
 fn occupied(state: &State) -> Occupied<'_> {
     state.resources().keys().map(|addr| &addr.module).collect()
+}
+
+fn resource_of(target: &Target) -> Option<&Resource> {
+    if let Target::Resource(addr) = target { Some(addr.resource()) } else { None }
 }
 
 fn last_key(target: &Target) -> &InstanceKey {
@@ -86,7 +92,12 @@ impl Statement<'_> {
     }
 
     /// Whether something is in the way. A module instance moves as one, and so does a whole resource.
-    fn is_blocked(&self, to: &InstanceAddr, state: &State, occupied: &Occupied<'_>) -> bool {
+    fn is_blocked<'s>(
+        &self,
+        to: &InstanceAddr,
+        state: &State,
+        occupied: &impl Deref<Target = Occupied<'s>>,
+    ) -> bool {
         match self.moved.to {
             Target::Module(_) => occupied.contains(to.module()),
             Target::Resource(_) if self.is_whole() => state.resources().contains_key(&to.parent),
@@ -130,6 +141,11 @@ fn statements(config: &Config) -> Vec<Statement<'_>> {
 /// The statements in the order they run, after refusing those that contradict each other.
 fn ordered<'s, 'c>(statements: &'s [Statement<'c>]) -> Result<Vec<&'s Statement<'c>>, Diagnostic> {
     let (mut dag, mut sources, mut destinations) = (Dag::default(), HashMap::new(), HashMap::new());
+    let mut arrivals = HashMap::<_, Vec<_>>::new();
+    statements
+        .iter()
+        .enumerate()
+        .for_each(|(at, it)| arrivals.entry(resource_of(&it.moved.to)).or_default().push(at));
     for (at, statement) in statements.iter().enumerate() {
         let (Moved { from, to, span }, base) = (statement.moved, statement.node.path.unkeyed());
         if from == to {
@@ -152,11 +168,20 @@ fn ordered<'s, 'c>(statements: &'s [Statement<'c>]) -> Result<Vec<&'s Statement<
             return Err(Diagnostic::error("Ambiguous move statements", detail).at(span));
         }
         dag.add();
-        let earlier = statements
-            .iter()
-            .enumerate()
-            .filter(|(other_at, other)| *other_at != at && statement.follows(other));
-        earlier.for_each(|(other_at, _)| dag.wait(at, other_at));
+        // Two statements about resources are related only if they name the same one.
+        let related = match &statement.moved.from {
+            Target::Resource(addr) => [arrivals.get(&Some(addr.resource())), arrivals.get(&None)]
+                .into_iter()
+                .flatten()
+                .flatten()
+                .copied()
+                .collect(),
+            Target::Module(_) => Vec::from_iter(0..statements.len()),
+        };
+        related
+            .into_iter()
+            .filter(|other| *other != at && statement.follows(&statements[*other]))
+            .for_each(|other| dag.wait(at, other));
     }
     let in_cycle = |cycle: Vec<usize>| {
         let places: Vec<_> = cycle.iter().map(|at| statements[*at].moved.span.to_string()).collect();
@@ -226,19 +251,29 @@ impl Moves {
         let (free, taken): (Vec<_>, Vec<_>) = state.instances().filter_map(implied).partition(is_free);
         blocked.extend(taken);
         free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
+        let mut by_name = HashMap::<Resource, BTreeSet<InstanceAddr>>::new();
+        for (addr, _) in state.instances().filter(|_| !statements.is_empty()) {
+            by_name.entry(addr.resource().clone()).or_default().insert(addr);
+        }
         for statement in diagnostics.ok(ordered(&statements)).unwrap_or_default() {
-            let chosen: Vec<_> = state
-                .instances()
-                .filter_map(|(from, _)| Some((statement.destination(&from)?, from)))
-                .collect();
-            if chosen.is_empty() {
-                continue;
-            }
-            let modules = occupied(state);
+            let candidates: Vec<_> = match resource_of(&statement.moved.from) {
+                Some(resource) => by_name.get(resource).into_iter().collect(),
+                None => by_name.values().collect(),
+            };
+            let chosen = candidates
+                .into_iter()
+                .flatten()
+                .filter_map(|from| Some((statement.destination(from)?, from.clone())));
+            let modules = LazyCell::new(|| occupied(state));
             let (taken, free): (Vec<_>, Vec<_>) =
-                chosen.into_iter().partition(|(to, _)| statement.is_blocked(to, state, &modules));
+                chosen.partition(|(to, _)| statement.is_blocked(to, state, &modules));
+            drop(modules);
             blocked.extend(taken);
-            free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
+            for (to, from) in free {
+                by_name.entry(from.resource().clone()).or_default().remove(&from);
+                by_name.entry(to.resource().clone()).or_default().insert(to.clone());
+                moves.carry_out(state, &from, to);
+            }
         }
         for (to, from) in blocked {
             let detail = format!(

@@ -139,8 +139,11 @@ fn mistakes_fail_at_plan_and_only_edits_are_drift() {
         .exits(1)
         .says("Did you mean \"imagePullPolicy\"?");
     let more = "field_manager { force_conflicts = true }\nwait { rollout = true }";
-    let folder =
-        native(&deployment("manifest-drift", "resources = { limits = { cpu = \"1000m\" } }, stdin = false", more));
+    let folder = native(&deployment(
+        "manifest-drift",
+        "resources = { limits = { cpu = \"1000m\" } }, stdin = false",
+        more,
+    ));
     folder.run("apply -auto-approve").ok();
     let live = || sandbox().get("apps/v1", "Deployment", "manifest-drift", "web").unwrap();
     assert_eq!(live()["status"]["availableReplicas"], 2);

@@ -20,6 +20,7 @@ mod init;
 mod kubernetes;
 mod lifecycle;
 mod plugins;
+mod recovery;
 mod stacks;
 mod state_edits;
 mod testing;

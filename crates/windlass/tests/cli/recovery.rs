@@ -1,0 +1,47 @@
+//! What a killed apply leaves, and what the next run makes of it.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::harness::Folder;
+
+/// The last resource's provisioner waits until the file `go` exists, or its folder is gone.
+const MAIN: &str = r#"
+resource "terraform_data" "quick" { count = 20 }
+resource "terraform_data" "slow" {
+  depends_on = [terraform_data.quick]
+  provisioner "local-exec" { command = "while [ -f main.tf ] && [ ! -f go ]; do sleep 0.1; done" }
+}
+"#;
+
+fn killed() -> Folder {
+    let folder = Folder::new(MAIN);
+    let mut apply = folder.command("apply -auto-approve").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(apply.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("slow: Provisioning")));
+    folder.run("plan").exits(1).says("another run holds the lock");
+    folder.tofu("plan").exits(1).says("Error acquiring the state lock");
+    apply.kill().unwrap();
+    apply.wait().unwrap();
+    folder.write("go", "");
+    folder
+}
+
+#[test]
+fn nothing_reported_complete_is_forgotten_and_the_next_apply_converges() {
+    let folder = killed();
+    assert_eq!(folder.run("state list terraform_data.quick").ok().out.lines().count(), 20);
+    folder.run("apply -auto-approve").ok().says("1 added").hides("quick[0]: Creating");
+    folder.tofu("plan -detailed-exitcode").ok();
+    assert!(!folder.path("terraform.tfstate.journal").exists());
+}
+
+#[test]
+fn a_journal_that_someone_has_overtaken_changes_nothing() {
+    let folder = killed();
+    folder.write("terraform.tfstate", "");
+    folder.tofu("apply -auto-approve").ok();
+    let theirs = folder.read("terraform.tfstate");
+    folder.run("plan -detailed-exitcode").ok().says("windlass import 'terraform_data.quick[19]'");
+    assert_eq!(folder.read("terraform.tfstate"), theirs);
+}
