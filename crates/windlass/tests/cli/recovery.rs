@@ -19,7 +19,7 @@ fn killed() -> Folder {
     let mut apply = folder.command("apply -auto-approve").stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(apply.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line.contains("slow: Provisioning")));
-    folder.run("plan").exits(1).says("another run holds the lock");
+    folder.run("plan").exits(1).says("Another run holds the lock");
     folder.tofu("plan").exits(1).says("Error acquiring the state lock");
     apply.kill().unwrap();
     apply.wait().unwrap();
