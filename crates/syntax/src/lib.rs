@@ -1,4 +1,4 @@
-//! HCL, native and JSON: spans, parser and diagnostics.
+//! HCL, native and JSON: spans, parser, formatter and diagnostics.
 //!
 //! Parsing gives a [`Body`] or an [`Expr`], which look the same whichever syntax they came from. Functions
 //! that can give a useful result despite errors add those errors to a [`Diagnostics`]; the rest return a
@@ -23,7 +23,7 @@ pub use ast::{
 pub use body::{Attribute, Block, Body, Content, Label};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, did_you_mean};
 pub use json::{parse_json, parse_json_expression};
-pub use native::{is_identifier, parse_expression, parse_native, parse_template, parse_traversal};
+pub use native::{format, is_identifier, parse_expression, parse_native, parse_template, parse_traversal};
 pub use schema::Schema;
 pub use source::{Position, Source, Span};
 

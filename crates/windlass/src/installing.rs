@@ -12,8 +12,8 @@ use windlass_syntax::Diagnostics;
 
 use crate::flags::{StateFlags, VariableFlags};
 use crate::project::{Context, Project};
-use crate::store::{self, Store};
-use crate::{Outcome, error, signals, ui};
+use crate::store::Store;
+use crate::{Outcome, error, signals, ui, workspaces};
 
 pub fn settings(context: &Context) -> Outcome<Arc<CliConfig>> {
     let mut found = Diagnostics::new();
@@ -35,7 +35,8 @@ pub async fn modules(
 ) -> Outcome<Project> {
     let (hosts, mut found) = (Hosts::new(settings), Diagnostics::new());
     let inputs = variables.inputs(&mut found);
-    let around = Surroundings { original_dir: context.original_dir.clone(), workspace: store::workspace()? };
+    let around =
+        Surroundings { original_dir: context.original_dir.clone(), workspace: workspaces::current()? };
     let config = ModuleInstaller::new(&data_dir(), &hosts, report)
         .install(&inputs, &around, upgrade, &mut found)
         .await;

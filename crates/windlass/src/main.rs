@@ -15,6 +15,7 @@ mod signals;
 mod store;
 mod testing;
 mod ui;
+mod workspaces;
 
 use std::fmt::Display;
 use std::process::ExitCode;

@@ -13,7 +13,7 @@ use crate::flags::{RunFlags, VariableFlags};
 use crate::providers::Providers;
 use crate::saved_plan::SavedPlan;
 use crate::ui::prompt::Question;
-use crate::{Outcome, error, store};
+use crate::{Outcome, error, workspaces};
 
 /// What every command is started with.
 pub struct Context {
@@ -67,7 +67,7 @@ impl Project {
         let mut found = Diagnostics::new();
         let mut inputs = variables.inputs(&mut found);
         let mut around =
-            Surroundings { original_dir: context.original_dir.clone(), workspace: store::workspace()? };
+            Surroundings { original_dir: context.original_dir.clone(), workspace: workspaces::current()? };
         let config = load(&mut inputs, &mut around, &mut found);
         if found.has_errors() { Err(found) } else { Ok(Self { config, inputs, around, warnings: found }) }
     }

@@ -11,29 +11,27 @@ use windlass_install::data_dir;
 use windlass_provider::{Attribute, Block};
 use windlass_state::{Ledger, Recovery, State, Verb, Version, private_file};
 use windlass_syntax::{Diagnostic, Diagnostics};
-use windlass_value::{Str, Type, Value};
+use windlass_value::{Type, Value};
 
 use crate::flags::{LockFlags, StateFlags};
 use crate::project::Project;
 use crate::ui::{self, counted};
+use crate::workspaces::Workspaces;
 use crate::{Outcome, error, failed};
 
-pub const DEFAULT_WORKSPACE: &str = "default";
-
-/// `$TF_WORKSPACE`, or else the one that was last selected.
-pub fn workspace() -> Outcome<Str> {
-    let selected = || std::fs::read_to_string(data_dir().join("environment")).ok();
-    let name =
-        std::env::var("TF_WORKSPACE").ok().filter(|it| !it.is_empty()).or_else(selected).unwrap_or_default();
-    let is_allowed = |it: char| it.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(it);
-    match name.trim() {
-        "" => Ok(DEFAULT_WORKSPACE.into()),
-        name if name.chars().all(is_allowed) && name != "." && name != ".." => Ok(name.into()),
-        name => Err(error(
-            "Invalid workspace name",
-            format!("{name:?} may hold only letters, digits and -_.~$&+=:@"),
-        )),
+pub fn workspaces(project: &Project) -> Outcome<Workspaces> {
+    if std::env::var_os("TF_ENCRYPTION").is_some_and(|it| !it.is_empty()) {
+        return Err(error(
+            "Not implemented",
+            "windlass does not implement state encryption, which TF_ENCRYPTION asks for.",
+        ));
     }
+    let settings = local_settings(project)?;
+    let setting = |name, default| PathBuf::from(settings.attr(name).as_str().unwrap_or(default));
+    Ok(Workspaces {
+        default_state: setting("path", "terraform.tfstate"),
+        others: setting("workspace_dir", "terraform.tfstate.d"),
+    })
 }
 
 /// The state of one workspace.
@@ -41,22 +39,8 @@ pub struct Store(Arc<dyn Backend>);
 
 impl Store {
     pub fn find(project: &Project, flags: &StateFlags) -> Outcome<Self> {
-        if std::env::var_os("TF_ENCRYPTION").is_some_and(|it| !it.is_empty()) {
-            return Err(error(
-                "Not implemented",
-                "windlass does not implement state encryption, which TF_ENCRYPTION asks for.",
-            ));
-        }
-        let settings = local_settings(project)?;
-        let setting = |name, default| PathBuf::from(settings.attr(name).as_str().unwrap_or(default));
-        let path = match (&flags.state, &*project.around.workspace) {
-            (Some(path), _) => path.clone(),
-            (None, DEFAULT_WORKSPACE) => setting("path", "terraform.tfstate"),
-            (None, name) => {
-                setting("workspace_dir", "terraform.tfstate.d").join(name).join("terraform.tfstate")
-            }
-        };
-        Ok(Self::file(&path))
+        let usual = workspaces(project)?.state_file(&project.around.workspace);
+        Ok(Self::file(flags.state.as_ref().unwrap_or(&usual)))
     }
 
     pub fn file(path: &Path) -> Self {

@@ -1,6 +1,7 @@
 //! Native syntax: a lexer, and a recursive-descent parser over its tokens.
 
 mod expression;
+mod format;
 mod lexer;
 mod parser;
 mod structure;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use windlass_value::{Number, Value};
 
+pub use self::format::format;
 pub use self::lexer::is_identifier;
 use self::lexer::{Kind, Mode};
 use self::parser::Parser;

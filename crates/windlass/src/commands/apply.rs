@@ -10,7 +10,7 @@ use crate::project::{Context, Project};
 use crate::run::Run;
 use crate::saved_plan::SavedPlan;
 use crate::ui::{BOLD, GREEN, paint, prompt};
-use crate::{Outcome, error, signals, store, ui};
+use crate::{Outcome, error, signals, ui, workspaces};
 
 const OPERATION: &str = "OperationTypeApply";
 
@@ -121,7 +121,7 @@ async fn approve(run: &Run, plan: &Plan, flags: &RunFlags) -> Outcome {
         ),
     };
     let place = match &*run.project.around.workspace {
-        store::DEFAULT_WORKSPACE => String::new(),
+        workspaces::DEFAULT => String::new(),
         name => format!(" in workspace {name:?}"),
     };
     if prompt::confirm(&format!("{question}{place}?"), consequence, &run.cancel).await? {
@@ -150,7 +150,7 @@ async fn apply_saved(
         ));
     }
     let stale = |why: &str| Err(error("Saved plan is stale", format!("{why} Plan again.")));
-    if saved.workspace != store::workspace()? {
+    if saved.workspace != workspaces::current()? {
         return stale(&format!("It was made in the workspace {:?}, which is not selected.", saved.workspace));
     }
     let mut project = Project::of_plan(&saved, context, &args.run.variables)?;

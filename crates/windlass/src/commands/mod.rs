@@ -3,6 +3,7 @@
 mod apply;
 mod console;
 mod docs;
+mod fmt;
 mod get;
 mod helm;
 mod import;
@@ -20,6 +21,7 @@ mod taint;
 mod test;
 mod validate;
 mod version;
+mod workspace;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -63,6 +65,7 @@ enum Command {
     Taint(taint::Args),
     /// Take back the mark that `taint` or a failed creation has set
     Untaint(taint::Args),
+    Fmt(fmt::Args),
     Get(get::Args),
     Login(login::Args),
     Logout(logout::Args),
@@ -72,6 +75,8 @@ enum Command {
     Show(show::Args),
     #[command(subcommand)]
     State(state::Command),
+    #[command(subcommand)]
+    Workspace(workspace::Command),
     #[command(subcommand)]
     Helm(Box<helm::Command>),
     #[command(subcommand)]
@@ -102,6 +107,8 @@ impl Cli {
             Command::Plan(args) => return plan::run(context, args).await,
             Command::Apply(args) => apply::run(context, args).await?,
             Command::Destroy(args) => apply::run(context, args.destroying()).await?,
+            Command::Fmt(args) => return fmt::run(args),
+            Command::Workspace(command) => workspace::run(context, command)?,
             Command::Get(args) => get::run(context, args).await?,
             Command::Login(args) => login::run(context, args).await?,
             Command::Logout(args) => logout::run(context, args).await?,
