@@ -20,8 +20,7 @@ pub(super) fn lay_out(text: &str) -> String {
         read = token.end;
         let written = &text[token.start..token.end];
         if matches!(token.kind, Kind::Newline | Kind::End) {
-            let ending = if written.is_empty() && !line.is_empty() { "\n" } else { written };
-            rows.push(row(&line, indentation(&mut levels, &line), ending));
+            rows.push(row(&line, indentation(&mut levels, &line), written));
             line.clear();
         } else {
             line.push(Word { kind: Some(token.kind), text: written });
