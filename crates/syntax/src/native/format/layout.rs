@@ -16,11 +16,14 @@ struct Row<'a> {
 pub(super) fn lay_out(text: &str) -> String {
     let (mut rows, mut line, mut levels, mut read) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for token in tokenize(text, Mode::Code) {
-        line.extend(comments(&text[read..token.start]));
+        let gap = &text[read..token.start];
+        line.extend(comments(gap));
         read = token.end;
         let written = &text[token.start..token.end];
         if matches!(token.kind, Kind::Newline | Kind::End) {
-            rows.push(row(&line, indentation(&mut levels, &line), written));
+            // `tofu fmt -check` accepts blanks at the very end, so they stay.
+            let ending = if token.kind == Kind::End && gap.trim().is_empty() { gap } else { written };
+            rows.push(row(&line, indentation(&mut levels, &line), ending));
             line.clear();
         } else {
             line.push(Word { kind: Some(token.kind), text: written });

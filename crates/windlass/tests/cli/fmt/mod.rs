@@ -6,7 +6,7 @@ use crate::harness::{Folder, Ran};
 fn files_come_out_as_tofu_writes_them() {
     let untidy = include_str!("untidy.txt");
     for text in
-        [untidy, &untidy.replace('\n', "\r\n"), "\u{feff}e\u{301}=1 # c\nbb = 2\n  \nc=3\n", "a=1", ""]
+        [untidy, &untidy.replace('\n', "\r\n"), "\u{feff}e\u{301}=1 # c\nbb = 2\n  \nc=3\n", "a=1 ", ""]
     {
         let [ours, theirs] = [(); 2].map(|()| Folder::new(text));
         assert_eq!(ours.run("fmt").ok().out, theirs.tofu("fmt").ok().out);
