@@ -38,6 +38,10 @@ impl Facts {
         fields.iter().for_each(|(key, field)| self.note_json(&format!("{name}.{key}"), field));
         items.iter().enumerate().for_each(|(at, item)| self.note_json(&format!("{name}[{at}]"), item));
         match serde_json::from_str::<String>(json.get()) {
+            // A `null_resource`'s id is a random number.
+            Ok(text) if name.ends_with(".id") && text.len() > 12 && text.parse::<u64>().is_ok() => {
+                self.note(name, "RANDOM")
+            }
             Ok(text) => self.note(name, text),
             Err(_) if fields.is_empty() && items.is_empty() => {
                 self.note(name, format_args!("{}", json.get()))
@@ -49,6 +53,12 @@ impl Facts {
     pub fn note_fields(&mut self, name: &str, fields: &Fields<'_>, wanted: &[&str]) {
         let present = wanted.iter().filter_map(|key| fields.get_key_value(*key));
         present.for_each(|(key, field)| self.note_json(&format!("{name} {key}"), field));
+    }
+
+    /// Forgets all that came after the plan of this step.
+    pub fn end_with_plan(&mut self, step: u32) {
+        let next_stage = format!("{step} then");
+        self.0.retain(|name, _| *name < next_stage);
     }
 
     /// Names begin with two words for their stage, and stages sort in the order that they happen.

@@ -36,8 +36,12 @@ impl Judge {
         if !is_case(folder) {
             return Ok(self.oracle.inspect(folder)?.differences(&self.windlass.inspect(folder)?));
         }
-        let (expected, found) =
+        let (mut expected, mut found) =
             (self.oracle.tell(folder, &self.windlass)?, self.windlass.tell(folder, &self.oracle)?);
+        if let Some(step) = expected.cut_short {
+            [&mut expected, &mut found].into_iter().for_each(|story| story.facts.end_with_plan(step));
+            expected.graphs.truncate(step as usize);
+        }
         let orders =
             expected.graphs.iter().zip(&found.logs).flat_map(|(graph, log)| order::violations(graph, log));
         Ok(expected.facts.differences(&found.facts).into_iter().chain(orders).collect())

@@ -4,11 +4,18 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tempfile::TempDir;
 use windlass_testkit::peers;
 
 use crate::facts::{Facts, Fields, fields, items, text};
+
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(\d+) (?:to add|added), (\d+) (?:to change|changed), (\d+) (?:to destroy|destroyed)")
+        .expect("a valid pattern")
+});
 
 const PLAN: &str = "saved.plan";
 const CHANGE: [&str; 8] = [
@@ -33,6 +40,14 @@ pub struct Story {
     /// For each apply: the order that the engine says it must keep, if it is the oracle, and what it printed.
     pub graphs: Vec<String>,
     pub logs: Vec<String>,
+    /// The first step in which the oracle left out part of its own plan, as it can with `-target`.
+    pub cut_short: Option<u32>,
+}
+
+/// The three numbers in the line of a plan or an apply that sums it up.
+fn totals(output: &str) -> Option<Vec<&str>> {
+    let numbers = SUMMARY.captures(output)?;
+    Some(numbers.iter().skip(1).flatten().map(|it| it.as_str()).collect())
 }
 
 fn lines(path: &Path) -> Vec<String> {
@@ -99,7 +114,6 @@ impl Engine {
             }
             facts.note_fields(&name, &fields(&text(entry.get("change"))), &CHANGE);
         }
-        facts.0.retain(|name, _| !(name.contains("null_resource.") && name.ends_with(".id")));
         for (output, change) in fields(&text(plan.get("output_changes"))) {
             facts.note_fields(&format!("{name} output.{output}"), &fields(change.get()), &CHANGE);
         }
@@ -133,6 +147,14 @@ impl Engine {
             (laid, arguments) = (copy(&step, folder)?, lines(&step.join("args")));
             if self.plan(folder, &arguments, &format!("{number} plan"), &mut story.facts)? {
                 self.apply(folder, &format!("{number} then"), &mut story)?;
+                if self.program == peers::tofu_path() && arguments.iter().any(|it| it.starts_with("-target"))
+                {
+                    let shown = self.run(folder, &["show", "-no-color", PLAN], &[])?.1;
+                    let done = story.logs.last().and_then(|log| totals(log));
+                    if totals(&shown).zip(done).is_some_and(|(planned, done)| planned != done) {
+                        story.cut_short.get_or_insert(number);
+                    }
+                }
             }
         }
         arguments.retain(|argument| argument.starts_with("-var"));
@@ -167,7 +189,8 @@ impl Engine {
         }
         let resources: Vec<_> =
             items(state.get("resources")).into_iter().map(|it| fields(it.get())).collect();
-        let stored: Vec<_> = resources.iter().map(block_address).collect();
+        let filled = resources.iter().filter(|it| !items(it.get("instances")).is_empty());
+        let stored: Vec<_> = filled.map(block_address).collect();
         for resource in resources {
             let block = ["module", "mode", "type", "name"].map(|part| text(resource.get(part))).join(" ");
             for object in items(resource.get("instances")).into_iter().map(|it| fields(it.get())) {
@@ -185,10 +208,6 @@ impl Engine {
                     format!("{name} dependencies"),
                     dependencies.filter(|it| stored.contains(it)).collect::<Vec<_>>(),
                 );
-                // This type's id is a random number.
-                if text(resource.get("type")) == "null_resource" {
-                    facts.0.remove(&format!("{name} attributes.id"));
-                }
                 let mut sensitive: Vec<_> = items(object.get("sensitive_attributes"))
                     .iter()
                     .map(|it| it.get().replace([' ', '\n'], ""))

@@ -64,37 +64,12 @@ impl<'a> Order<'a> {
         builder.link_references();
         let creates_first = builder.creates_first();
         builder.link_operations();
-        let mut tasks = builder.tasks();
+        let tasks = builder.tasks();
         match builder.barriers.finish() {
-            Ok(dag) => {
-                keep_targeted(graph, &dag, &mut tasks, plan);
-                Ok(Self { dag, tasks, creates_first })
-            }
+            Ok(dag) => Ok(Self { dag, tasks, creates_first }),
             Err(cycle) => Err(cycle_error(graph, &tasks, &cycle).into()),
         }
     }
-}
-
-/// A plan takes in whole blocks for its targets, but as in OpenTofu an apply changes only the instances that
-/// they wait for. What waits for any other is not evaluated.
-fn keep_targeted(graph: &Graph<'_>, dag: &Dag, tasks: &mut HashMap<usize, Task<'_>>, plan: &Plan) {
-    let targets = &plan.options.targets;
-    if targets.is_empty() || plan.options.mode != PlanMode::Normal {
-        return;
-    }
-    let is_target = |(_, task): &(&usize, &Task<'_>)| match task {
-        Task::Operation(_, change, _) => targets.iter().any(|target| target.contains(&change.addr)),
-        _ => false,
-    };
-    let blocks = graph
-        .resources()
-        .filter(|(_, it)| targets.iter().any(|target| target.touches(&it.addr)))
-        .map(|(id, _)| id);
-    let targeted = tasks.iter().filter(is_target).map(|(id, _)| *id).chain(blocks);
-    let needed = dag.closure(targeted, |_| true);
-    let spare = tasks.iter().filter(|(id, task)| matches!(task, Task::Operation(..)) && !needed[**id]);
-    let dropped = dag.reversed().closure(spare.map(|(id, _)| *id), |_| true);
-    tasks.retain(|id, _| !dropped[*id]);
 }
 
 fn cycle_error(graph: &Graph<'_>, tasks: &HashMap<usize, Task<'_>>, cycle: &[usize]) -> Diagnostic {

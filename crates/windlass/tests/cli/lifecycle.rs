@@ -80,3 +80,15 @@ fn a_missing_variable_is_asked_for() {
     Ran::of(folder.command("apply -auto-approve"), "typed\n").ok().says("word = \"typed\"");
     folder.with_env("TF_INPUT", "0").run("plan").exits(1).hides("Enter a value");
 }
+
+#[test]
+fn a_targeted_apply_makes_every_change_that_it_planned() {
+    let folder = Folder::new(
+        r#"variable "size" { default = 1 }
+           resource "terraform_data" "base" { input = var.size }
+           resource "terraform_data" "top" { depends_on = [terraform_data.base] }"#,
+    );
+    folder.run("apply -auto-approve").ok();
+    folder.run("apply -auto-approve -var size=2 -target terraform_data.top").ok().says("1 changed");
+    folder.tofu("plan -detailed-exitcode -var size=2").ok();
+}
