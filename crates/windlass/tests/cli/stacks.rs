@@ -56,6 +56,15 @@ fn every_stack_is_listed_and_written_whole() {
 }
 
 #[test]
+fn every_readme_has_the_tables_that_docs_generates() {
+    for stack in STACKS.iter().filter(|stack| stack.name != "hello") {
+        let folder = written(stack.name);
+        folder.write(".terraform-docs.yml", include_str!("../../../../stacks/.terraform-docs.yml"));
+        folder.run("docs --output-check .").ok().says("README.md is up to date");
+    }
+}
+
+#[test]
 fn new_never_writes_over_a_file() {
     let folder = Folder::new("");
     folder.write("mine/terraform.tfvars", "kept");
