@@ -13,12 +13,17 @@ use super::{Graph, Kind, NodeId, Referent};
 type Set = Rc<[NodeId]>;
 
 impl Graph<'_> {
-    /// `order` has every node after those it needs.
-    pub(super) fn trace_ancestry(&mut self, order: &[NodeId]) {
+    /// By node, the resources that it depends on. `order` has every node after those it needs.
+    pub(super) fn ancestors(&self, order: &[NodeId]) -> Vec<Set> {
         let mut ancestors = vec![Set::default(); self.nodes.len()];
         for &id in order {
             ancestors[id] = self.merge_ancestors(id, &ancestors);
         }
+        ancestors
+    }
+
+    pub(super) fn trace_ancestry(&mut self, order: &[NodeId]) {
+        let ancestors = self.ancestors(order);
         // Destroying last only works if everything that the resource depends on does the same.
         let declared =
             self.resources().filter(|(_, resource)| resource.create_before_destroy).map(|(id, _)| id);

@@ -5,6 +5,7 @@
 mod ancestry;
 mod declare;
 mod link;
+mod outline;
 mod reference;
 mod schemas;
 mod select;

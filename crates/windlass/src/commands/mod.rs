@@ -5,6 +5,7 @@ mod console;
 mod docs;
 mod fmt;
 mod get;
+mod graph;
 mod helm;
 mod import;
 mod init;
@@ -67,6 +68,7 @@ enum Command {
     Untaint(taint::Args),
     Fmt(fmt::Args),
     Get(get::Args),
+    Graph(graph::Args),
     Login(login::Args),
     Logout(logout::Args),
     New(new::Args),
@@ -109,6 +111,7 @@ impl Cli {
             Command::Destroy(args) => apply::run(context, args.destroying()).await?,
             Command::Fmt(args) => return fmt::run(args),
             Command::Workspace(command) => workspace::run(context, command)?,
+            Command::Graph(args) => graph::run(context, args).await?,
             Command::Get(args) => get::run(context, args).await?,
             Command::Login(args) => login::run(context, args).await?,
             Command::Logout(args) => logout::run(context, args).await?,

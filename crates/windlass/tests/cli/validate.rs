@@ -169,3 +169,29 @@ fn an_override_file_changes_only_what_tofu_lets_it() {
         folder.run("plan").says(expected);
     }
 }
+
+#[test]
+fn graph_draws_only_the_dependencies_that_no_other_implies() {
+    let folder = Folder::new(
+        r#"resource "terraform_data" "a" {}
+           locals { a = terraform_data.a.id }
+           module "m" {
+             source = "./m"
+             given  = local.a
+           }
+           resource "terraform_data" "z" { input = [local.a, module.m.id] }"#,
+    );
+    folder.write(
+        "m/main.tf",
+        r#"variable "given" {}
+           resource "terraform_data" "b" { input = var.given }
+           output "id" { value = terraform_data.b.id }"#,
+    );
+    let dot = folder.run("graph").ok().says(r#"subgraph "cluster_module.m""#).out;
+    let edges: Vec<_> = dot.lines().filter(|line| line.contains("->")).map(str::trim).collect();
+    let expected = [
+        r#""terraform_data.z" -> "module.m.terraform_data.b";"#,
+        r#""module.m.terraform_data.b" -> "terraform_data.a";"#,
+    ];
+    assert_eq!(edges, expected);
+}
