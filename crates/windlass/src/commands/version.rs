@@ -30,7 +30,8 @@ pub fn run(args: Args) -> Outcome {
     }
     let providers: String =
         providers.iter().map(|(source, version)| format!("+ provider {source} v{version}\n")).collect();
+    // Wrappers such as Terragrunt choose their flags by the first two words.
     ui::print_result(&format!(
-        "windlass v{VERSION}\nwith the language of OpenTofu v{LANGUAGE_VERSION}\non {platform}\n{providers}"
+        "OpenTofu v{LANGUAGE_VERSION} compatible: windlass v{VERSION}\non {platform}\n{providers}"
     ))
 }

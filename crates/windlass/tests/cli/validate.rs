@@ -195,3 +195,11 @@ fn graph_draws_only_the_dependencies_that_no_other_implies() {
     ];
     assert_eq!(edges, expected);
 }
+
+#[test]
+fn the_version_begins_with_the_words_that_wrappers_read() {
+    let folder = Folder::new("");
+    let (ours, theirs) =
+        (folder.run("-version").ok().says("windlass v").out, folder.tofu("-version").ok().out);
+    assert!(ours.split_whitespace().take(2).eq(theirs.split_whitespace().take(2)), "{ours}");
+}
