@@ -91,6 +91,18 @@ impl Plan {
         self.relevant.contains(&*drift.addr.parent.block().to_string())
     }
 
+    /// What carrying it out will count.
+    pub fn tally(&self) -> crate::Tally {
+        let count = |test: fn(&Change) -> bool| self.changes.iter().filter(|change| test(change)).count();
+        crate::Tally {
+            imported: count(|it| it.importing.is_some()),
+            added: count(|it| it.action.creates()),
+            changed: count(|it| it.action == Action::Update),
+            destroyed: count(|it| it.action.deletes()),
+            forgotten: count(|it| it.action == Action::Forget),
+        }
+    }
+
     /// Whether there is anything to approve.
     pub fn has_changes(&self) -> bool {
         self.changes.iter().any(Change::is_visible)

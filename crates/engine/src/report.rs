@@ -44,6 +44,10 @@ pub enum Stage<'a> {
         provisioner: &'a str,
         line: &'a str,
     },
+    Provisioned {
+        provisioner: &'a str,
+        succeeded: bool,
+    },
     /// For a change, this comes only once the result is safely recorded.
     Finished {
         id: Option<&'a str>,

@@ -121,11 +121,14 @@ pub struct RunFlags {
     /// Show only the summary of each warning
     #[arg(long)]
     pub compact_warnings: bool,
+    /// Write a JSON message on each line, and ask nothing
+    #[arg(long)]
+    pub json: bool,
 }
 
 impl RunFlags {
     pub fn may_ask(&self) -> bool {
-        may_ask(self.input)
+        may_ask(self.input && !self.json)
     }
 }
 

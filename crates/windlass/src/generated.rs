@@ -35,7 +35,7 @@ pub async fn add_to(run: &mut Run, ledger: &Ledger, path: &Path) -> Outcome {
     written.map_err(|cause| {
         error("Failed to write the generated file", format!("Cannot write {name}: {cause}."))
     })?;
-    ui::print(&format!("\nWrote configuration to {name}. Review it before you apply.\n"));
+    ui::remark(ui::BOLD, &format!("Wrote configuration to {name}. Review it before you apply."));
 
     let (project, mut found) = (&mut run.project, Diagnostics::new());
     let mut files = project.config.files.clone().with_root_source(Source::new(name, text));

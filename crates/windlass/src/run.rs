@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_backend::Lock;
-use windlass_engine::{Applied, Engine, Plan, PlanOptions, Undeclared};
+use windlass_engine::{Applied, Engine, Plan, PlanOptions, Reporter, Undeclared};
 use windlass_state::{Ledger, State, StateError, Version};
 use windlass_syntax::Diagnostics;
 
 use crate::flags::RunFlags;
+use crate::json::stream;
 use crate::project::Project;
 use crate::providers::Providers;
 use crate::store::{Store, save_copy};
@@ -46,7 +47,9 @@ impl Run {
     }
 
     fn engine(&self) -> Engine<'_> {
-        let engine = self.project.engine(&self.providers, self.progress.clone(), self.cancel.clone());
+        let reporter: Arc<dyn Reporter> =
+            if stream::is_on() { Arc::new(stream::Hooks::default()) } else { self.progress.clone() };
+        let engine = self.project.engine(&self.providers, reporter, self.cancel.clone());
         Engine { parallelism: self.parallelism, ..engine }
     }
 

@@ -58,5 +58,7 @@ async fn run(
     }
     line.show_output_of((!is_secret).then(|| kind.clone()));
     let (connection, config) = (line.reveal(connection), line.reveal(config));
-    line.located(provisioner.runner.run(&line.call, &config, &connection).await)
+    let outcome = provisioner.runner.run(&line.call, &config, &connection).await;
+    line.report(Stage::Provisioned { provisioner: kind, succeeded: outcome.is_ok() });
+    line.located(outcome)
 }

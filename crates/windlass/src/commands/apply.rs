@@ -6,6 +6,7 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::Marks;
 
 use crate::flags::{PlanFlags, RunFlags};
+use crate::json::stream;
 use crate::project::{Context, Project};
 use crate::run::Run;
 use crate::saved_plan::SavedPlan;
@@ -42,12 +43,23 @@ impl Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Outcome {
+    if args.run.json {
+        stream::begin();
+        if args.saved.is_none() && !args.auto_approve {
+            return Err(approval_needed());
+        }
+    }
     let cancel = signals::listen()?;
     let (mode, applied) = match &args.saved {
         Some(path) => apply_saved(context, &args, path, cancel).await?,
         None => plan_and_apply(context, &args, cancel).await?,
     };
-    ui::print(&format!("\n{}\n", paint(GREEN.bold(), summary(mode, applied.tally))));
+    let summary = summary(mode, applied.tally);
+    if args.run.json {
+        stream::applied(mode, &summary, &applied);
+        return Ok(());
+    }
+    ui::remark(GREEN.bold(), &summary);
     if !applied.state.outputs.is_empty() {
         let outputs = ui::value::outputs(&applied.state.outputs, args.run.show_sensitive);
         ui::print(&format!("\n{}\n\n{outputs}", paint(GREEN.bold(), "Outputs:")));
@@ -70,7 +82,7 @@ async fn plan_and_apply(
         if deferred_before.contains(&plan.deferred) {
             return Err(not_converging(&plan));
         }
-        ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
+        ui::plan::show(&plan, args.run.show_sensitive);
         ui::diagnostics::show(warnings);
         if plan.has_changes() && !args.auto_approve {
             approve(&run, &plan, &args.run).await?;
@@ -83,7 +95,7 @@ async fn plan_and_apply(
         options.replace.retain(|addr| !plan.changes.iter().any(|change| change.addr == *addr));
         earlier = applied.tally;
         deferred_before.push(plan.deferred);
-        ui::print(&format!("\n{}\n", paint(BOLD, format_args!("Round {}", deferred_before.len() + 1))));
+        ui::remark(BOLD, &format!("Round {}", deferred_before.len() + 1));
     }
 }
 
@@ -100,12 +112,16 @@ fn not_converging(plan: &Plan) -> Diagnostics {
     error("The configuration does not converge", detail)
 }
 
+fn approval_needed() -> Diagnostics {
+    error(
+        "Approval needed",
+        "Input is turned off, so nobody can approve the plan. Use -auto-approve, or apply a saved plan.",
+    )
+}
+
 async fn approve(run: &Run, plan: &Plan, flags: &RunFlags) -> Outcome {
     if !flags.may_ask() {
-        return Err(error(
-            "Approval needed",
-            "Input is turned off, so nobody can approve the plan. Use -auto-approve, or apply a saved plan.",
-        ));
+        return Err(approval_needed());
     }
     let (question, consequence) = match plan.options.mode {
         PlanMode::Normal => {
@@ -164,6 +180,9 @@ async fn apply_saved(
     let ledger = run.store.open()?;
     if *ledger.version() != saved.state {
         return stale("The state has changed since it was made.");
+    }
+    if args.run.json {
+        stream::changes(&saved.plan);
     }
     let applied = run.apply(&saved.plan, ledger).await?;
     if !saved.plan.deferred.is_empty() {

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::flags::{PlanFlags, RunFlags};
+use crate::json::stream;
 use crate::project::{Context, Project};
 use crate::run::Run;
 use crate::saved_plan::SavedPlan;
@@ -26,6 +27,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
+    if args.run.json {
+        stream::begin();
+    }
     let (options, cancel) = (args.plan.options()?, signals::listen()?);
     let project = Project::load_to_plan(context, &args.run, &options, &cancel).await?;
     let mut run = Run::begin(project, &args.run, "OperationTypePlan", cancel)?;
@@ -35,7 +39,7 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
         generated::add_to(&mut run, &ledger, path).await?;
     }
     let (plan, warnings) = run.plan(&ledger, &options).await?;
-    ui::print(&ui::plan::draw(&plan, args.run.show_sensitive));
+    ui::plan::show(&plan, args.run.show_sensitive);
     ui::diagnostics::show(warnings);
     let code =
         if args.detailed_exitcode && (plan.has_changes() || !plan.deferred.is_empty()) { 2 } else { 0 };
@@ -48,6 +52,8 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
             plan,
         };
         saved.write(path)?;
+    }
+    if let Some(path) = args.out.filter(|_| !args.run.json) {
         let path = path.to_string_lossy();
         ui::print(&format!(
             "\nSaved the plan. To carry it out:\n    windlass apply {}\n",

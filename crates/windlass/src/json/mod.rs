@@ -4,6 +4,7 @@ mod configuration;
 pub mod diagnostic;
 pub mod plan;
 pub mod state;
+pub mod stream;
 pub mod value;
 
 use serde::Serialize;

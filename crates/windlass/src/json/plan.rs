@@ -129,6 +129,13 @@ fn managed_object(object: &ObjectChange) -> ManagedObject<'_> {
     }
 }
 
+pub fn import_key(key: &ImportKey) -> Json {
+    match key {
+        ImportKey::Id(id) => serde_json::json!({"id": id}),
+        ImportKey::Identity(identity) => serde_json::json!({"identity": Plain(identity.clone())}),
+    }
+}
+
 fn resource_change(change: &Change) -> ResourceChange<'_> {
     let steps =
         |path: &Path| path.0.iter().map(|step| step.position().map_or_else(Json::from, Json::from)).collect();
@@ -139,10 +146,7 @@ fn resource_change(change: &Change) -> ResourceChange<'_> {
         deposed: change.deposed.as_ref(),
         change: Transition {
             replace_paths: change.replace_paths.iter().map(steps).collect(),
-            importing: change.importing.as_ref().map(|key| match key {
-                ImportKey::Id(id) => serde_json::json!({"id": id}),
-                ImportKey::Identity(identity) => serde_json::json!({"identity": Plain(identity.clone())}),
-            }),
+            importing: change.importing.as_ref().map(import_key),
             ..Transition::new(change.action, change.masked_values(), Value::object::<Str>([]))
         },
         action_reason: change.reason,

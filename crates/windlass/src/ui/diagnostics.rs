@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use windlass_syntax::{Diagnostic, Diagnostics, Span};
 
 use super::{BOLD, FAINT, RED, YELLOW, counted, inert, is_coloured, paint, put};
+use crate::json::stream;
 
 const MOST_LINES: usize = 8;
 /// A minified file is one line.
@@ -20,6 +21,9 @@ pub fn compact_warnings(is_compact: bool) {
 /// Warnings go to standard output and errors to standard error, as the peers send them.
 pub fn show(mut diagnostics: Diagnostics) {
     diagnostics.sort_and_dedup();
+    if stream::is_on() {
+        return diagnostics.iter().for_each(stream::diagnostic);
+    }
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.iter().partition(|it| it.is_error());
     let mut counts = HashMap::<&str, usize>::new();
     warnings.iter().for_each(|warning| *counts.entry(&warning.summary).or_default() += 1);

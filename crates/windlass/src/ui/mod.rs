@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::json::stream;
+
 pub const BOLD: Style = Style::new().bold();
 pub const FAINT: Style = AnsiColor::BrightBlack.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
@@ -57,6 +59,11 @@ pub fn inert(text: &str) -> impl Display {
 /// A reader that has gone, as `head` does, must not stop an apply.
 pub fn print(text: &str) {
     let _ = try_print(text);
+}
+
+/// A line that stands apart, in a command that may be writing JSON.
+pub fn remark(style: Style, text: &str) {
+    if stream::is_on() { stream::log(text) } else { print(&format!("\n{}\n", paint(style, text))) }
 }
 
 /// For a command whose result is its output: only a reader that has gone is no failure.

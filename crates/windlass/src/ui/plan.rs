@@ -2,13 +2,14 @@
 
 use std::fmt::{self, Display};
 
-use windlass_engine::{Action, Change, Deferral, Plan, PlanMode, Reason};
+use windlass_engine::{Action, Change, Deferral, Plan, PlanMode, Reason, Tally};
 use windlass_provider::ObjectChange;
 use windlass_value::addr::{InstanceKey, Mode, Resource};
 use windlass_value::{Marks, Value};
 
 use super::diff::{Drawing, Mark, Pair, Place, Row};
 use super::{BOLD, CYAN, FAINT, GREEN, RED, YELLOW, inert, paint, put};
+use crate::json::stream;
 
 const LEGEND: [(Action, &str); 7] = [
     (Action::Create, "create"),
@@ -19,6 +20,10 @@ const LEGEND: [(Action, &str); 7] = [
     (Action::Read, "read (data resources)"),
     (Action::Forget, "forget"),
 ];
+
+pub fn show(plan: &Plan, show_sensitive: bool) {
+    if stream::is_on() { stream::planned(plan) } else { super::print(&draw(plan, show_sensitive)) }
+}
 
 pub fn draw(plan: &Plan, show_sensitive: bool) -> String {
     let mut sheet = Sheet { out: String::new(), plan, show_sensitive };
@@ -35,6 +40,19 @@ pub fn draw(plan: &Plan, show_sensitive: bool) -> String {
         put!(sheet.out, "\n{} {}\n", paint(GREEN.bold(), "No changes."), paint(BOLD, verdict));
     }
     sheet.out
+}
+
+/// `1 to add, 0 to change, 0 to destroy`.
+pub fn figures(tally: Tally) -> String {
+    let figures = [
+        (tally.imported, "import", false),
+        (tally.added, "add", true),
+        (tally.changed, "change", true),
+        (tally.destroyed, "destroy", true),
+        (tally.forgotten, "forget", false),
+    ];
+    let figures = figures.iter().filter(|(count, _, always)| *count > 0 || *always);
+    figures.map(|(count, verb, _)| format!("{count} to {verb}")).collect::<Vec<_>>().join(", ")
 }
 
 struct Sheet<'a> {
@@ -181,25 +199,15 @@ impl Sheet<'_> {
         if shown.is_empty() {
             return;
         }
-        let count = |test: &dyn Fn(&Change) -> bool| shown.iter().filter(|change| test(change)).count();
         let used: Vec<_> =
-            LEGEND.iter().filter(|(action, _)| count(&|it| it.action == *action) > 0).collect();
+            LEGEND.iter().filter(|(action, _)| shown.iter().any(|it| it.action == *action)).collect();
         if !used.is_empty() {
             self.out.push_str("\nResource actions are indicated with the following symbols:\n");
         }
         used.iter().for_each(|(action, meaning)| put!(self.out, "{} {meaning}\n", sign(*action)));
         self.out.push_str("\nwindlass will perform the following actions:\n");
         shown.iter().for_each(|change| self.resource(change, &fate(change)));
-        let figures = [
-            (count(&|it| it.importing.is_some()), "import", false),
-            (count(&|it| it.action.creates()), "add", true),
-            (count(&|it| it.action == Action::Update), "change", true),
-            (count(&|it| it.action.deletes()), "destroy", true),
-            (count(&|it| it.action == Action::Forget), "forget", false),
-        ];
-        let figures = figures.iter().filter(|(count, _, always)| *count > 0 || *always);
-        let figures: Vec<_> = figures.map(|(count, verb, _)| format!("{count} to {verb}")).collect();
-        put!(self.out, "\n{} {}.\n", paint(BOLD, "Plan:"), figures.join(", "));
+        put!(self.out, "\n{} {}.\n", paint(BOLD, "Plan:"), figures(self.plan.tally()));
     }
 
     fn shown(&self, value: Value) -> Value {

@@ -46,7 +46,7 @@ impl Display for Subject {
 }
 
 /// What is said while an activity lasts, and when it is complete.
-fn words(activity: Activity) -> (&'static str, Option<&'static str>) {
+pub fn words(activity: Activity) -> (&'static str, Option<&'static str>) {
     match activity {
         Activity::Refresh => ("Refreshing state", None),
         Activity::Plan => ("Planning", None),
@@ -189,6 +189,7 @@ impl Reporter for Progress {
                     say(format_args!("{done} complete after {}{}", elapsed(since), id_suffix(id)))
                 });
             }
+            Stage::Provisioned { .. } => {}
             Stage::Failed => drop(running.remove(&subject)),
         }
     }

@@ -18,6 +18,7 @@ mod helm_sources;
 mod helm_support;
 mod import;
 mod init;
+mod json_stream;
 mod kubernetes;
 mod lifecycle;
 mod plugins;
