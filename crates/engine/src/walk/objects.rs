@@ -88,7 +88,7 @@ impl Errand<'_> {
         self.line.start(Activity::Refresh, id_of(&prior.value));
         let read =
             self.line.located(self.provider.read(&self.line.call, self.type_name(), &prior.object).await);
-        let object = self.line.end(read.and_then(|object| self.known(object)), None)?;
+        let object = self.line.end(read.and_then(|object| self.known(object)), id_of(&prior.value))?;
         Ok(self.live(object, &prior.value.path_marks()))
     }
 
