@@ -154,10 +154,10 @@ impl Backend for Local {
         }
         let info = LockInfo { path: self.path.display().to_string(), ..info.clone() };
         let file = private_file().truncate(true).open(self.lock_info_path()).map_err(failed)?;
-        (&file).write_all(&serde_json::to_vec(&info).map_err(StateError::from)?).map_err(failed)
+        (&file).write_all(info.json().as_bytes()).map_err(failed)
     }
 
-    fn unlock(&self) {
+    fn unlock(&self) -> Result<(), LockError> {
         // Leftovers are harmless: the lock is the kernel's, and ends with the handle.
         let _ = fs::remove_file(self.lock_info_path());
         let file = self.held().file.take();
@@ -166,6 +166,7 @@ impl Backend for Local {
         {
             let _ = fs::remove_file(&self.path);
         }
+        Ok(())
     }
 }
 
@@ -199,7 +200,7 @@ mod tests {
             fs::write(store.pending_path(), pending).unwrap();
             assert_eq!(store.read().unwrap(), expected.as_bytes());
             store.try_lock(&LockInfo::new("test")).unwrap();
-            store.unlock();
+            store.unlock().unwrap();
             assert_eq!(fs::read_to_string(&store.path).unwrap(), expected);
             assert!(!store.pending_path().exists());
         }

@@ -12,7 +12,13 @@ pub trait Backend: Store {
     /// Takes the lock or fails at once.
     fn try_lock(&self, info: &LockInfo) -> Result<(), LockError>;
 
-    fn unlock(&self);
+    fn unlock(&self) -> Result<(), LockError>;
+
+    /// Removes the lock of another run.
+    fn force_unlock(&self, _id: &str) -> Result<(), LockError> {
+        Err(StateError::backend("the lock of a local state ends with its process, and in no other way")
+            .into())
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +35,10 @@ pub struct LockInfo {
 }
 
 impl LockInfo {
+    pub(crate) fn json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+
     pub fn new(operation: &str) -> Self {
         let user = std::env::var("USER").unwrap_or_default();
         Self {
@@ -59,20 +69,25 @@ pub enum LockError {
 }
 
 /// Holds a backend's lock until it is dropped.
-pub struct Lock(Arc<dyn Backend>);
+pub struct Lock {
+    backend: Arc<dyn Backend>,
+    id: String,
+    on_stuck: fn(&str, LockError),
+}
 
 impl Lock {
-    /// Tries for up to `patience`, or until `give_up` says so.
+    /// Tries for up to `patience`, or until `give_up` says so. `on_stuck` hears the id of a lock that could not be given back.
     pub fn acquire(
         backend: Arc<dyn Backend>,
         info: &LockInfo,
         patience: Duration,
         give_up: impl Fn() -> bool,
+        on_stuck: fn(&str, LockError),
     ) -> Result<Self, LockError> {
         let started = Instant::now();
         loop {
             match backend.try_lock(info) {
-                Ok(()) => return Ok(Self(backend)),
+                Ok(()) => return Ok(Self { backend, id: info.id.clone(), on_stuck }),
                 Err(LockError::Held(_)) if started.elapsed() < patience && !give_up() => {
                     std::thread::sleep(
                         (started.elapsed() / 4).clamp(Duration::from_millis(20), Duration::from_secs(1)),
@@ -86,6 +101,6 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        self.0.unlock();
+        self.backend.unlock().unwrap_or_else(|cause| (self.on_stuck)(&self.id, cause));
     }
 }

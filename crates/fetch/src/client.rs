@@ -123,6 +123,18 @@ impl Client {
         }))
     }
 
+    /// Asks once, and gives the status and the body, whatever they are.
+    pub async fn exchange(&self, request: &Request) -> Result<(u16, Vec<u8>), Error> {
+        let response = self.send(request, &Validators::default()).await?;
+        let (status, mut bytes) = (response.status().as_u16(), Vec::new());
+        let mut keep = |_, chunk: &[u8], _| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        };
+        receive(request, response, &mut keep).await?;
+        Ok((status, bytes))
+    }
+
     /// Saves the answer as `destination` and gives its SHA-256 checksum in hex. The file appears only when it
     /// is complete and matches `sha256`.
     pub async fn download(

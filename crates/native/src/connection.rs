@@ -63,3 +63,8 @@ pub fn cluster_settings(rule: Paths, kubernetes: &Value) -> Settings {
     };
     settings.or_environment(|name| variable(name).filter(|_| !name.starts_with("KUBE_CONFIG_PATH")))
 }
+
+/// The `kubernetes` backend spells them as the provider does.
+pub fn backend_cluster_settings(backend: &Value) -> Settings {
+    cluster_settings(Paths::FirstGiven, backend)
+}

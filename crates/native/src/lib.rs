@@ -11,6 +11,7 @@ mod router;
 mod terraform;
 mod utils;
 
+pub use connection::backend_cluster_settings;
 pub use helm::Helm;
 pub use router::Router;
 pub use terraform::Builtin;

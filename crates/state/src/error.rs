@@ -17,9 +17,19 @@ pub enum StateError {
     File { verb: &'static str, path: PathBuf, source: io::Error },
     #[error("the journal cannot be written: {0}")]
     JournalFailed(String),
+    #[error("someone else has written the state since this run read it")]
+    Overtaken,
+    #[error("the backend did not take the state: {0}")]
+    NotStored(String),
+    #[error(transparent)]
+    Backend(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl StateError {
+    pub fn backend(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Backend(cause.into())
+    }
+
     /// For `map_err`.
     pub fn file(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { verb, path: path.to_owned(), source }

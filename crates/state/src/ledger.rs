@@ -18,6 +18,11 @@ pub trait Store: Send + Sync {
 
     fn journal_path(&self) -> PathBuf;
 
+    /// Whether others can reach the state without the journal, which may not outlast the run's folder.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Empty if nothing is stored.
     fn read(&self) -> Result<Vec<u8>, StateError>;
 
@@ -46,6 +51,9 @@ pub struct Ledger {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) snapshot: Snapshot,
     digest: String,
+    /// What the store should hold: this, or a snapshot whose write failed but may have got through.
+    stored: Version,
+    attempted: Vec<String>,
     pub(crate) unfinished: BTreeMap<InstanceAddr, Intent>,
 }
 
@@ -83,7 +91,8 @@ impl Ledger {
         let bytes = store.read()?;
         let left = journal::read(&store.journal_path())?;
         let (snapshot, digest) = (Snapshot::decode(&bytes)?, journal::digest(&bytes));
-        Ok((Self { store, snapshot, digest, unfinished: BTreeMap::new() }, left))
+        let (stored, attempted) = (snapshot.version.clone(), Vec::new());
+        Ok((Self { store, snapshot, digest, stored, attempted, unfinished: BTreeMap::new() }, left))
     }
 
     pub fn state(&self) -> &State {
@@ -171,9 +180,27 @@ impl Ledger {
         let text = state.encode(&version)?;
         let digest = journal::digest(text.as_bytes());
         announce(Record::Snapshot { serial: version.serial, sha256: digest.clone() })?;
+        self.refuse_if_overtaken()?;
+        self.attempted.push(digest.clone());
         self.store.write(text.as_bytes())?;
+        self.attempted.clear();
+        self.stored = version.clone();
         (self.snapshot, self.digest) = (Snapshot { version, state }, digest);
         Ok(())
+    }
+
+    /// A remote lock can be broken, or not be there at all.
+    fn refuse_if_overtaken(&self) -> Result<(), StateError> {
+        if !self.store.is_remote() {
+            return Ok(());
+        }
+        let bytes = self.store.read()?;
+        let digest = journal::digest(&bytes);
+        // A server may spell the same snapshot in its own way.
+        let is_ours = digest == self.digest
+            || self.attempted.contains(&digest)
+            || Snapshot::decode(&bytes)?.version == self.stored;
+        if is_ours { Ok(()) } else { Err(StateError::Overtaken) }
     }
 
     /// Starts a journal from the stored snapshot.

@@ -42,13 +42,15 @@ impl JournalFile {
 
 enum Request {
     Edit(Edit),
-    SaveNow,
+    /// With someone who is to hear how it went.
+    SaveNow(Option<Waiter>),
 }
 
 type Waiter = oneshot::Sender<Result<(), String>>;
 
 pub struct Recorder {
     journal: Arc<JournalFile>,
+    is_remote: bool,
     waiters: Sender<Waiter>,
     requests: Sender<Request>,
     snapshots: JoinHandle<(Ledger, HashSet<InstanceAddr>)>,
@@ -62,12 +64,13 @@ impl Ledger {
         if state.resources != self.state().resources {
             self.save_announced(state.clone(), &journal)?;
         }
+        let is_remote = self.store.is_remote();
         let (waiters, waiting) = mpsc::channel();
         let (requests, requested) = mpsc::channel();
         let (for_syncs, for_snapshots) = (journal.clone(), journal.clone());
         thread::spawn(move || commit_in_groups(&for_syncs, &waiting));
         let snapshots = thread::spawn(move || self.keep_fresh(&for_snapshots, &requested));
-        Ok(Recorder { journal, waiters, requests, snapshots })
+        Ok(Recorder { journal, is_remote, waiters, requests, snapshots })
     }
 
     fn save_announced(&mut self, state: State, journal: &JournalFile) -> Result<(), StateError> {
@@ -90,25 +93,37 @@ impl Ledger {
             } else {
                 requests.recv_timeout(due.saturating_duration_since(Instant::now()))
             };
-            match request {
-                Err(RecvTimeoutError::Disconnected) => return (self, settled),
-                Ok(Request::Edit(edit)) => {
-                    if self.unfinished.contains_key(&edit.addr) {
-                        settled.insert(edit.addr.clone());
+            if matches!(request, Err(RecvTimeoutError::Disconnected)) {
+                return (self, settled);
+            }
+            let (mut is_due, mut waiters) = (request.is_err(), Vec::new());
+            for request in request.into_iter().chain(requests.try_iter()) {
+                match request {
+                    Request::Edit(edit) => {
+                        if self.unfinished.contains_key(&edit.addr) {
+                            settled.insert(edit.addr.clone());
+                        }
+                        pending.push(edit);
                     }
-                    pending.push(edit);
-                    continue;
+                    Request::SaveNow(waiter) => {
+                        is_due = true;
+                        waiters.extend(waiter);
+                    }
                 }
-                Ok(Request::SaveNow) | Err(RecvTimeoutError::Timeout) => {}
+            }
+            if !is_due {
+                continue;
             }
             let (started, mut state) = (Instant::now(), self.state().clone());
             for edit in &pending {
                 state.put(&edit.addr, &edit.provider, edit.instance.clone());
             }
             // The journal covers a failure here. The last save reports it, if it lasts.
-            if self.save_announced(state, journal).is_ok() {
+            let outcome = self.save_announced(state, journal).map_err(|error| error.to_string());
+            if outcome.is_ok() {
                 pending.clear();
             }
+            waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
             due = Instant::now() + SNAPSHOT_INTERVAL.max(started.elapsed() * REST_PER_WRITE);
         }
     }
@@ -141,16 +156,22 @@ impl Recorder {
         written
     }
 
-    /// Ends when everything noted so far would outlive the machine.
+    /// Ends when everything noted so far would outlive the machine. With a remote store, that takes a snapshot.
     pub async fn durable(&self) -> Result<(), StateError> {
-        let (waiter, synced) = oneshot::channel();
-        let _ = self.waiters.send(waiter);
-        synced.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(StateError::JournalFailed)
+        let (waiter, done) = oneshot::channel();
+        let failure = if self.is_remote {
+            let _ = self.requests.send(Request::SaveNow(Some(waiter)));
+            StateError::NotStored
+        } else {
+            let _ = self.waiters.send(waiter);
+            StateError::JournalFailed
+        };
+        done.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(failure)
     }
 
     /// Has the snapshot written without the usual wait, as on a signal.
     pub fn save_soon(&self) {
-        let _ = self.requests.send(Request::SaveNow);
+        let _ = self.requests.send(Request::SaveNow(None));
     }
 
     /// Stores the final state. If that fails the journal stays, and the next run folds it in.

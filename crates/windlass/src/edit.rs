@@ -43,10 +43,14 @@ impl Edit {
     }
 
     pub fn of(store: &Store, flags: &EditFlags, operation: &str) -> Outcome<Self> {
+        Ok(Self { backup: flags.backup.clone(), ..Self::locking(store, &flags.lock, operation)? })
+    }
+
+    pub fn locking(store: &Store, lock: &LockFlags, operation: &str) -> Outcome<Self> {
         let cancel = signals::listen()?;
-        let _lock = store.lock(operation, &flags.lock, &cancel)?;
+        let _lock = store.lock(operation, lock, &cancel)?;
         let ledger = store.open()?;
-        Ok(Self { state: ledger.state().clone(), ledger, cancel, backup: flags.backup.clone(), _lock })
+        Ok(Self { state: ledger.state().clone(), ledger, cancel, backup: None, _lock })
     }
 
     /// For a second state, whose backup must not take the place of the first one's.

@@ -1,6 +1,7 @@
 //! The command line: flags, prompts, rendering and progress. It wires the other crates together.
 
 mod arguments;
+mod backend;
 mod commands;
 mod edit;
 mod flags;

@@ -1,46 +1,37 @@
 //! Finding the state of the working directory, and locking it.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
-use windlass_backend::{Backend, Local, Lock, LockInfo};
-use windlass_config::{BoundBody, Config, not_implemented};
-use windlass_install::data_dir;
-use windlass_provider::{Attribute, Block};
+use windlass_backend::{Backend, Local, Lock, LockError, LockInfo, Site};
 use windlass_state::{Ledger, Recovery, State, Verb, Version, private_file};
 use windlass_syntax::{Diagnostic, Diagnostics};
-use windlass_value::{Type, Value};
 
 use crate::flags::{LockFlags, StateFlags};
 use crate::project::Project;
 use crate::ui::{self, counted};
-use crate::workspaces::Workspaces;
-use crate::{Outcome, error, failed};
-
-pub fn workspaces(project: &Project) -> Outcome<Workspaces> {
-    if std::env::var_os("TF_ENCRYPTION").is_some_and(|it| !it.is_empty()) {
-        return Err(error(
-            "Not implemented",
-            "windlass does not implement state encryption, which TF_ENCRYPTION asks for.",
-        ));
-    }
-    let settings = local_settings(project)?;
-    let setting = |name, default| PathBuf::from(settings.attr(name).as_str().unwrap_or(default));
-    Ok(Workspaces {
-        default_state: setting("path", "terraform.tfstate"),
-        others: setting("workspace_dir", "terraform.tfstate.d"),
-    })
-}
+use crate::{Outcome, backend, error, failed};
 
 /// The state of one workspace.
 pub struct Store(Arc<dyn Backend>);
 
 impl Store {
     pub fn find(project: &Project, flags: &StateFlags) -> Outcome<Self> {
-        let usual = workspaces(project)?.state_file(&project.around.workspace);
-        Ok(Self::file(flags.state.as_ref().unwrap_or(&usual)))
+        match (Self::at(&*backend::site(project)?, &project.around.workspace)?, &flags.state) {
+            (usual, None) => Ok(usual),
+            (usual, Some(path)) if !usual.is_remote() => Ok(Self::file(path)),
+            _ => Err(error("Invalid -state option", "It is only for the local backend.")),
+        }
+    }
+
+    pub fn at(site: &dyn Site, workspace: &str) -> Outcome<Self> {
+        site.open(workspace).map(Self).map_err(failed("Failed to open the state"))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.0.is_remote()
     }
 
     pub fn file(path: &Path) -> Self {
@@ -67,12 +58,13 @@ impl Store {
         flags: &LockFlags,
         cancel: &CancellationToken,
     ) -> Outcome<Option<Lock>> {
-        let acquire = || {
-            Lock::acquire(self.0.clone(), &LockInfo::new(operation), flags.lock_timeout, || {
-                cancel.is_cancelled()
-            })
-        };
+        let (info, give_up) = (LockInfo::new(operation), || cancel.is_cancelled());
+        let acquire = || Lock::acquire(self.0.clone(), &info, flags.lock_timeout, give_up, report_stuck);
         flags.lock.then(acquire).transpose().map_err(failed("Error acquiring the state lock"))
+    }
+
+    pub fn force_unlock(&self, id: &str) -> Outcome {
+        self.0.force_unlock(id).map_err(failed("Failed to unlock the state"))
     }
 
     /// Reads the state in order to change it, and says what was found of a run that did not end.
@@ -83,43 +75,17 @@ impl Store {
     }
 }
 
+fn report_stuck(id: &str, cause: LockError) {
+    let detail = format!("If it is still held, run `windlass force-unlock {id}`. The cause: {cause}");
+    ui::diagnostics::show(Diagnostic::warning("Failed to release the state lock", detail).into());
+}
+
 /// Writes a state file that only its owner can read.
 pub fn save_copy(path: &Path, state: &State, version: &Version) -> io::Result<()> {
     let mut file = private_file().truncate(true).open(path)?;
     file.write_all(state.encode(version).map_err(io::Error::other)?.as_bytes())?;
     // A device, such as /dev/null, cannot be synced.
     if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) }
-}
-
-fn local_settings(project: &Project) -> Outcome<Value> {
-    let recorded = std::fs::read(data_dir().join("terraform.tfstate")).unwrap_or_default();
-    let recorded: serde_json::Value = serde_json::from_slice(&recorded).unwrap_or_default();
-    let backend = project.config.root().backend.as_ref();
-    if let Some(backend) = backend.filter(|it| &*it.kind != "local") {
-        return Err(not_implemented(format!("the backend {:?}", backend.kind), &backend.span).into());
-    }
-    if let Some(kind) =
-        recorded["backend"]["type"].as_str().filter(|kind| *kind != "local" || backend.is_none())
-    {
-        let detail = format!(
-            "This folder was initialized with the backend {kind:?}, which the configuration no longer has. Move its state first."
-        );
-        return Err(error("Backend configuration changed", detail));
-    }
-    let Some(backend) = backend else { return Ok(Value::NULL) };
-    let schema = Block::new(["path", "workspace_dir"].map(|name| (name, Attribute::optional(Type::String))));
-    let mut found = Diagnostics::new();
-    let body = BoundBody::new(&backend.body, &schema, &mut found);
-    let body = found.into_result(body)?;
-    let written =
-        project.config.with_early_scope(Config::ROOT, &project.inputs, &project.around, |scope| {
-            body.evaluate(&schema, scope)
-        })?;
-    // Settings that were given to `init` with -backend-config.
-    let given = schema.attributes.keys().filter(|name| written.attr(name).is_null());
-    let given = given
-        .filter_map(|name| Some((name.clone(), recorded["backend"]["config"][&**name].as_str()?.into())));
-    Ok(written.with_fields(given))
 }
 
 fn recovery_warnings(ledger: &Ledger, recovery: Recovery) -> Diagnostics {

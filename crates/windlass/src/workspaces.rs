@@ -1,4 +1,4 @@
-//! Workspaces: their names, which one is selected, and which exist.
+//! Workspaces: their names, and which one is selected.
 
 use std::fs;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use windlass_value::Str;
 
 use crate::{Outcome, failed};
 
-pub const DEFAULT: &str = "default";
+pub const DEFAULT: &str = windlass_backend::DEFAULT_WORKSPACE;
 
 /// A name that is safe as a folder's.
 #[derive(Clone)]
@@ -46,37 +46,4 @@ pub fn current() -> Outcome<Str> {
 pub fn select(Name(name): &Name) -> Outcome {
     let written = fs::create_dir_all(data_dir()).and_then(|()| fs::write(selection_file(), &**name));
     written.map_err(failed("Failed to select the workspace"))
-}
-
-/// Where the local backend keeps each workspace's state.
-pub struct Workspaces {
-    pub default_state: PathBuf,
-    /// Holds a folder for each of the others.
-    pub others: PathBuf,
-}
-
-impl Workspaces {
-    pub fn folder(&self, name: &str) -> PathBuf {
-        self.others.join(name)
-    }
-
-    pub fn state_file(&self, name: &str) -> PathBuf {
-        if name == DEFAULT { self.default_state.clone() } else { self.folder(name).join("terraform.tfstate") }
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        name == DEFAULT || self.folder(name).is_dir()
-    }
-
-    /// The default, and then the others in order.
-    pub fn names(&self) -> Outcome<Vec<String>> {
-        let mut names = vec![DEFAULT.to_owned()];
-        if self.others.exists() {
-            let entries = fs::read_dir(&self.others).map_err(failed("Failed to list the workspaces"))?;
-            let others = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-            names.extend(others.filter(|name| name != DEFAULT && self.has(name)));
-            names[1..].sort();
-        }
-        Ok(names)
-    }
 }

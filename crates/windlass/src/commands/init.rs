@@ -13,7 +13,8 @@ use windlass_state::State;
 use windlass_syntax::Diagnostic;
 use windlass_value::addr::ProviderSource;
 
-use crate::flags::{LockFlags, VariableFlags};
+use crate::backend::setup::{self, BackendFlags};
+use crate::flags::{VariableFlags, may_ask};
 use crate::project::{Context, Project};
 use crate::ui::downloads::Downloads;
 use crate::ui::{GREEN, paint};
@@ -39,23 +40,17 @@ pub struct Args {
     /// With "readonly", check against the lock file and never change it
     #[arg(long, value_name = "MODE", value_parser = ["readonly"], hide_possible_values = true)]
     lockfile: Option<String>,
-    /// Read the state, to install the providers that it needs as well
+    /// Set up the backend and read the state, to install the providers that it needs as well
     #[arg(long, alias = "cloud", default_value_t = true)]
     backend: bool,
     /// Show only the summary of each warning
     #[arg(long)]
     compact_warnings: bool,
-    /// Has no effect: init asks nothing
+    /// Ask before copying the state to another backend
     #[arg(long, default_value_t = true)]
     input: bool,
     #[command(flatten)]
-    lock: LockFlags,
-    #[arg(long, hide = true)]
-    backend_config: Vec<String>,
-    #[arg(long, hide = true, alias = "force-copy")]
-    migrate_state: bool,
-    #[arg(long, hide = true)]
-    reconfigure: bool,
+    backend_flags: BackendFlags,
 }
 
 pub async fn run(context: &Context, args: Args) -> Outcome {
@@ -77,6 +72,9 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
             ui::print("windlass initialized in an empty directory. Add a .tf file to begin.\n");
             return Ok(());
         }
+        if args.backend {
+            setup::run(&project, &args.backend_flags, may_ask(args.input)).await?;
+        }
         let state = if args.backend { installing::state(&project)? } else { State::default() };
         install_providers(&args, &project, &state, settings, report).await?;
         ui::print(&format!("{}\n", paint(GREEN.bold(), "windlass has been successfully initialized!")));
@@ -89,16 +87,7 @@ fn check_flags(args: &Args) -> Outcome {
     if args.upgrade && args.lockfile.is_some() {
         return Err(error("Incompatible options", "Use either -upgrade or -lockfile=readonly."));
     }
-    let lacking = [
-        ("-backend-config", !args.backend_config.is_empty()),
-        ("-migrate-state", args.migrate_state),
-        // With no backend on record, there is nothing for it to forget.
-        ("-reconfigure", args.reconfigure && data_dir().join("terraform.tfstate").exists()),
-    ];
-    match lacking.iter().find(|(_, is_used)| *is_used && args.backend) {
-        Some((flag, _)) => Err(error("Not implemented", format!("windlass does not implement {flag}."))),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 async fn copy_module(source: &str, settings: &Arc<CliConfig>, report: Report<'_>) -> Outcome {

@@ -4,6 +4,7 @@ mod apply;
 mod console;
 mod docs;
 mod fmt;
+mod force_unlock;
 mod get;
 mod graph;
 mod helm;
@@ -67,6 +68,7 @@ enum Command {
     /// Take back the mark that `taint` or a failed creation has set
     Untaint(taint::Args),
     Fmt(fmt::Args),
+    ForceUnlock(force_unlock::Args),
     Get(get::Args),
     Graph(graph::Args),
     Login(login::Args),
@@ -112,6 +114,7 @@ impl Cli {
             Command::Fmt(args) => return fmt::run(args),
             Command::Workspace(command) => workspace::run(context, command)?,
             Command::Graph(args) => graph::run(context, args).await?,
+            Command::ForceUnlock(args) => force_unlock::run(context, args).await?,
             Command::Get(args) => get::run(context, args).await?,
             Command::Login(args) => login::run(context, args).await?,
             Command::Logout(args) => logout::run(context, args).await?,

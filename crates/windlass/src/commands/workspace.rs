@@ -1,15 +1,16 @@
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use windlass_backend::Site;
 use windlass_state::Snapshot;
 use windlass_value::addr::Mode;
 
+use crate::edit::Edit;
 use crate::flags::{LockFlags, VariableFlags};
 use crate::project::{Context, Project};
 use crate::saved_plan::read_file;
-use crate::store::{self, Store};
-use crate::workspaces::{self, Name, Workspaces};
-use crate::{Outcome, error, failed, signals, ui};
+use crate::store::Store;
+use crate::workspaces::{self, Name};
+use crate::{Outcome, backend, error, failed, signals, ui};
 
 /// Keep several states for one configuration
 #[derive(clap::Subcommand)]
@@ -36,6 +37,8 @@ pub enum Command {
         #[arg(long)]
         or_create: bool,
         #[command(flatten)]
+        lock: LockFlags,
+        #[command(flatten)]
         variables: VariableFlags,
     },
     /// Delete a workspace and its state
@@ -52,21 +55,21 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Outcome {
-    let find = |variables| store::workspaces(&Project::load_root(context, &variables)?);
+    let find = |variables| backend::site(&Project::load_root(context, &variables)?);
     let current = workspaces::current()?;
     let report = match command {
         Command::Show => current.to_string(),
         Command::List(variables) => {
             let line = |name: &String| format!("{} {name}\n", if **name == *current { '*' } else { ' ' });
-            find(variables)?.names()?.iter().map(line).collect()
+            names(&*find(variables)?)?.iter().map(line).collect()
         }
         Command::New { name, state, lock, variables } => {
-            create(&find(variables)?, &name, state.as_deref().map(|file| (file, &lock)))?
+            create(&*find(variables)?, &name, &state.map_or(Ok(Vec::new()), |file| read_file(&file))?, &lock)?
         }
-        Command::Select { name, or_create, variables } => match find(variables)? {
-            all if or_create && !all.has(&name.0) => create(&all, &name, None)?,
+        Command::Select { name, or_create, lock, variables } => match &*find(variables)? {
+            all if or_create && !has(all, &name)? => create(all, &name, &[], &lock)?,
             all => {
-                require(&all, &name)?;
+                require(all, &name)?;
                 refuse_if_overridden(&name)?;
                 workspaces::select(&name)?;
                 format!("Switched to workspace {:?}.", name.0)
@@ -76,14 +79,22 @@ pub fn run(context: &Context, command: Command) -> Outcome {
             let detail = "Neither the default workspace nor the current one can be deleted.";
             return Err(error("Cannot delete the workspace", detail));
         }
-        Command::Delete { name, force, lock, variables } => delete(&find(variables)?, &name, force, &lock)?,
+        Command::Delete { name, force, lock, variables } => delete(&*find(variables)?, &name, force, &lock)?,
     };
     ui::print_result(&format!("{report}\n"))
 }
 
-fn require(all: &Workspaces, Name(name): &Name) -> Outcome {
-    let detail = format!("There is no workspace {name:?}. To create it, use `windlass workspace new`.");
-    if all.has(name) { Ok(()) } else { Err(error("No such workspace", detail)) }
+fn names(all: &dyn Site) -> Outcome<Vec<String>> {
+    all.workspaces().map_err(failed("Failed to list the workspaces"))
+}
+
+fn has(all: &dyn Site, Name(name): &Name) -> Outcome<bool> {
+    Ok(names(all)?.iter().any(|it| **it == **name))
+}
+
+fn require(all: &dyn Site, name: &Name) -> Outcome {
+    let detail = format!("There is no workspace {:?}. To create it, use `windlass workspace new`.", name.0);
+    if has(all, name)? { Ok(()) } else { Err(error("No such workspace", detail)) }
 }
 
 fn refuse_if_overridden(Name(name): &Name) -> Outcome {
@@ -95,26 +106,28 @@ fn refuse_if_overridden(Name(name): &Name) -> Outcome {
     }
 }
 
-fn create(all: &Workspaces, name: &Name, seed: Option<(&Path, &LockFlags)>) -> Outcome<String> {
+/// `seed` is a state file's content, or empty.
+fn create(all: &dyn Site, name: &Name, seed: &[u8], lock: &LockFlags) -> Outcome<String> {
     const FAILED: &str = "Failed to create the workspace";
     refuse_if_overridden(name)?;
-    if all.has(&name.0) {
-        return Err(error(FAILED, format!("Workspace {:?} already exists.", name.0)));
+    let taken = || Err(error(FAILED, format!("Workspace {:?} already exists.", name.0)));
+    if has(all, name)? {
+        return taken();
     }
-    if let Some((file, lock)) = seed {
-        let snapshot = Snapshot::decode(&read_file(file)?).map_err(failed(FAILED))?;
-        let store = Store::file(&all.state_file(&name.0));
-        let _lock = store.lock("workspace-new", lock, &signals::listen()?)?;
-        store.open()?.replace(snapshot).map_err(failed(FAILED))?;
+    let snapshot = Snapshot::decode(seed).map_err(failed(FAILED))?;
+    let edit = Edit::locking(&Store::at(all, &name.0)?, lock, "workspace-new")?;
+    // Someone may have been quicker.
+    if !edit.state.is_empty() {
+        return taken();
     }
-    fs::create_dir_all(all.folder(&name.0)).map_err(failed(FAILED))?;
+    edit.save_as(snapshot)?;
     workspaces::select(name)?;
     Ok(format!("Created and switched to workspace {:?}!", name.0))
 }
 
-fn delete(all: &Workspaces, name: &Name, force: bool, lock: &LockFlags) -> Outcome<String> {
+fn delete(all: &dyn Site, name: &Name, force: bool, lock: &LockFlags) -> Outcome<String> {
     require(all, name)?;
-    let store = Store::file(&all.state_file(&name.0));
+    let store = Store::at(all, &name.0)?;
     let _lock = store.lock("workspace-delete", lock, &signals::listen()?)?;
     let ledger = store.peek()?;
     // What a killed run was creating may exist too.
@@ -125,7 +138,7 @@ fn delete(all: &Workspaces, name: &Name, force: bool, lock: &LockFlags) -> Outco
         let detail = format!("Destroy these first, or forget them with -force:\n{held}");
         return Err(error("Workspace is not empty", detail));
     }
-    fs::remove_dir_all(all.folder(&name.0)).map_err(failed("Failed to delete the workspace"))?;
+    all.delete(&name.0).map_err(failed("Failed to delete the workspace"))?;
     let forgotten = if held.is_empty() { "" } else { "\nThese are forgotten, and may still exist:" };
     Ok(format!("Deleted workspace {:?}!{forgotten}{held}", name.0))
 }
