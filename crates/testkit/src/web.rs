@@ -46,6 +46,10 @@ impl Response {
         Self::bytes(document.to_string()).header("content-type", "application/json")
     }
 
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
+    }
+
     pub fn header(self, name: &str, value: &str) -> Self {
         Self { headers: format!("{}{name}: {value}\r\n", self.headers), ..self }
     }

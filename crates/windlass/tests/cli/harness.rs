@@ -65,10 +65,14 @@ impl Folder {
         Ran::of(self.command(line), "")
     }
 
-    pub fn tofu(&self, line: &str) -> Ran {
+    pub fn tofu_command(&self, line: &str) -> Command {
         let mut command = self.prepare(peers::tofu(), line);
         command.env("TF_CLI_ARGS", "-no-color");
-        Ran::of(command, "")
+        command
+    }
+
+    pub fn tofu(&self, line: &str) -> Ran {
+        Ran::of(self.tofu_command(line), "")
     }
 }
 
