@@ -10,4 +10,4 @@ mod site;
 pub use local::Local;
 pub use lock::{Backend, Lock, LockError, LockInfo};
 pub use memory::Memory;
-pub use site::{DEFAULT_WORKSPACE, KINDS, Kind, LOCAL, Site, Surroundings};
+pub use site::{DEFAULT_WORKSPACE, Kind, LOCAL, Site, Surroundings};

@@ -59,7 +59,11 @@ pub const LOCAL: Kind = Kind {
     },
 };
 
-pub const KINDS: [&Kind; 3] = [&LOCAL, &remote::http::KIND, &remote::kubernetes::KIND];
+impl Kind {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        [&LOCAL, &remote::http::KIND, &remote::kubernetes::KIND].into_iter().find(|kind| kind.name == name)
+    }
+}
 
 pub(crate) fn optional(ty: &Type, names: &[&'static str]) -> Vec<(&'static str, Attribute)> {
     names.iter().map(|name| (*name, Attribute::optional(ty.clone()))).collect()

@@ -7,6 +7,7 @@ mod kubernetes;
 mod mixed;
 mod objects;
 pub mod provisioners;
+mod remote_state;
 mod router;
 mod terraform;
 mod utils;

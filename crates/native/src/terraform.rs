@@ -1,4 +1,4 @@
-//! The built-in `terraform` provider, with its `terraform_data` resource and its functions.
+//! The built-in `terraform` provider, with its `terraform_data` resource, its data source and its functions.
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,6 +10,8 @@ use windlass_provider::{
 };
 use windlass_value::addr::{Mode, ProviderSource};
 use windlass_value::{Path, Step, Str, Type, Value, json};
+
+use crate::remote_state;
 
 const DATA: &str = "terraform_data";
 
@@ -32,15 +34,24 @@ impl Provider for Builtin {
     }
 
     async fn schema(&self, mode: Mode, type_name: &str) -> Result<Option<Arc<Schema>>, Problems> {
-        if mode == Mode::Data && type_name == "terraform_remote_state" {
-            let detail = "windlass does not implement the data source terraform_remote_state.";
-            return Err(Problem::new("Not implemented", detail).into());
+        if mode == Mode::Data && type_name == remote_state::TYPE {
+            return Ok(Some(remote_state::SCHEMA.clone()));
         }
         Ok((mode == Mode::Managed && type_name == DATA).then(|| DATA_SCHEMA.clone()))
     }
 
     async fn type_names(&self, mode: Mode) -> Vec<Str> {
-        if mode == Mode::Managed { vec![DATA.into()] } else { Vec::new() }
+        match mode {
+            Mode::Managed => vec![DATA.into()],
+            Mode::Data => vec![remote_state::TYPE.into()],
+            Mode::Ephemeral => Vec::new(),
+        }
+    }
+
+    async fn read_data(&self, _: &Call, _: &str, config: &Value) -> Result<Value, Problems> {
+        let config = config.clone();
+        let read = tokio::task::spawn_blocking(move || remote_state::read(&config)).await;
+        Ok(read.map_err(|error| Problem::new("Failed to read the remote state", error))??)
     }
 
     async fn move_from(

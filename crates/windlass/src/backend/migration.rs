@@ -45,7 +45,9 @@ impl Migration<'_> {
         let list =
             format!("These workspaces are to be copied:{}", copies.iter().map(line).collect::<String>());
         let question = "Do you want to copy the state to the new backend?";
-        if !(is_approved || (may_ask && prompt::confirm(question, &list, &first.cancel).await?)) {
+        if !(is_approved
+            || (may_ask && prompt::confirm(question, &list, "-force-copy", &first.cancel).await?))
+        {
             let detail =
                 format!("{list}\n\nNothing was changed. To approve without being asked, use -force-copy.");
             return Err(error("The state has not been copied", detail));

@@ -4,7 +4,7 @@ mod migration;
 mod record;
 pub mod setup;
 
-use windlass_backend::{KINDS, Kind, LOCAL, Site, Surroundings};
+use windlass_backend::{Kind, LOCAL, Site, Surroundings};
 use windlass_config::{BoundBody, Config, not_implemented};
 use windlass_install::data_dir;
 use windlass_syntax::{Body, Diagnostics};
@@ -32,10 +32,6 @@ impl Choice {
     }
 }
 
-fn kind_named(name: &str) -> Option<&'static Kind> {
-    KINDS.into_iter().find(|kind| kind.name == name)
-}
-
 fn evaluate(project: &Project, kind: &Kind, body: &Body) -> Outcome<Value> {
     let (schema, mut found) = ((kind.schema)(), Diagnostics::new());
     let body = BoundBody::new(body, &schema, &mut found);
@@ -61,7 +57,7 @@ fn written(project: &Project) -> Outcome<Option<Choice>> {
     }
     let Some(block) = &project.config.root().backend else { return Ok(None) };
     let lacking = || not_implemented(format!("the backend {:?}", block.kind), &block.span);
-    let kind = kind_named(&block.kind).ok_or_else(lacking)?;
+    let kind = Kind::named(&block.kind).ok_or_else(lacking)?;
     let settings = evaluate(project, kind, &block.body)?;
     Ok(Some(Choice { kind, hash: record::hash(kind, &settings), settings }))
 }

@@ -9,7 +9,7 @@ use windlass_install::data_dir;
 use windlass_state::private_file;
 use windlass_value::{Type, Value, json::decode_dropping_extra};
 
-use super::{Choice, kind_named};
+use super::Choice;
 use crate::json::value::Plain;
 use crate::ui::put;
 use crate::{Outcome, error, failed};
@@ -32,7 +32,7 @@ pub fn read() -> Outcome<Option<Choice>> {
     let backend = &record["backend"];
     let Some(name) = backend["type"].as_str().filter(|name| !name.is_empty()) else { return Ok(None) };
     let lacking = || unusable(&format!("names the backend {name:?}, which windlass does not implement"));
-    let kind = kind_named(name).ok_or_else(lacking)?;
+    let kind = Kind::named(name).ok_or_else(lacking)?;
     let settings = decode_dropping_extra(&backend["config"].to_string(), (kind.schema)().ty());
     let settings = settings.map_err(|_| unusable("has settings of the wrong types"))?;
     Ok(Some(Choice { kind, settings, hash: backend["hash"].as_u64().unwrap_or_default() }))

@@ -140,7 +140,7 @@ async fn approve(run: &Run, plan: &Plan, flags: &RunFlags) -> Outcome {
         workspaces::DEFAULT => String::new(),
         name => format!(" in workspace {name:?}"),
     };
-    if prompt::confirm(&format!("{question}{place}?"), consequence, &run.cancel).await? {
+    if prompt::confirm(&format!("{question}{place}?"), consequence, "-auto-approve", &run.cancel).await? {
         return Ok(());
     }
     ui::print(if plan.options.mode == PlanMode::Destroy {

@@ -20,7 +20,8 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
     let store = Store::find(&Project::load_root(context, &args.variables)?, &StateFlags::default())?;
     let danger = "If its holder is still running, two runs can then change the state at once.";
     if !args.force
-        && !prompt::confirm("Do you really want to remove the lock?", danger, &signals::listen()?).await?
+        && !prompt::confirm("Do you really want to remove the lock?", danger, "-force", &signals::listen()?)
+            .await?
     {
         return Err(error("Cancelled", "The lock was left in place."));
     }

@@ -35,11 +35,16 @@ impl Question<'_> {
     }
 }
 
-/// Whether the user answers `yes`.
-pub async fn confirm(title: &str, consequence: &str, cancel: &CancellationToken) -> Outcome<bool> {
+/// Whether the user answers `yes`. `flag` is the one that spares the question.
+pub async fn confirm(
+    title: &str,
+    consequence: &str,
+    flag: &str,
+    cancel: &CancellationToken,
+) -> Outcome<bool> {
     let explanation = &format!("{consequence}\nOnly 'yes' will be accepted.");
     let answer = Question { title, explanation, is_secret: false }.ask(cancel).await?;
     let ended =
-        || error("No answer", "The input ended before an answer. To go on without one, use -auto-approve.");
+        || error("No answer", format!("The input ended before an answer. To go on without one, use {flag}."));
     Ok(answer.ok_or_else(ended)?.trim() == "yes")
 }

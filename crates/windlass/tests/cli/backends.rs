@@ -112,7 +112,7 @@ fn shared_with_tofu(block: &str) {
     kill(waiting(theirs.tofu_command("apply -auto-approve -replace terraform_data.slow")));
     let refusal = ours.run("plan").exits(1).says("OperationTypeApply").err;
     let id = refusal.split_whitespace().skip_while(|word| *word != "ID:").nth(1).unwrap();
-    ours.run(&format!("force-unlock {id}")).exits(1).says("left in place");
+    ours.run(&format!("force-unlock {id}")).exits(1).says("use -force");
     ours.run(&format!("force-unlock -force {id}")).ok();
     ours.run("destroy -auto-approve").ok();
     theirs.tofu("plan").ok().says("6 to add");
@@ -206,4 +206,22 @@ fn state_moves_between_backends_only_with_approval() {
     folder.run("init -force-copy").ok();
     folder.run("plan -detailed-exitcode").ok();
     folder.tofu("plan -detailed-exitcode").ok();
+}
+
+#[test]
+fn another_configuration_reads_the_outputs() {
+    let block = kubernetes_backend("outputs");
+    let producer = initialised(&block);
+    producer.write("main.tf", r#"output "made" { value = { port = 80 } }"#);
+    let settings = block.trim_start_matches("backend \"kubernetes\"");
+    let reader = Folder::new(&format!(
+        "data \"terraform_remote_state\" \"other\" {{\nbackend = \"kubernetes\"\nconfig = {settings}\n\
+         defaults = {{ made = 0, spare = true }}\n}}\noutput \"all\" {{ value = data.terraform_remote_state.other }}"
+    ));
+    reader.run("plan").exits(1).says("Unable to find remote state");
+    producer.run("apply -auto-approve").ok();
+    reader.run("apply -auto-approve").ok();
+    let outputs = reader.run("output -json all").json()["outputs"].take();
+    assert_eq!(outputs, serde_json::json!({"made": {"port": 80}, "spare": true}));
+    reader.tofu("plan -detailed-exitcode").ok();
 }

@@ -27,8 +27,13 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
     let list: String = chosen.iter().map(|(addr, _)| format!("  {addr}\n")).collect();
     ui::print(&format!("These go from {} to {}:\n\n{list}", args.from, args.to));
     if !args.auto_approve
-        && !prompt::confirm("Do you want to make these changes?", "Only the state changes.", &edit.cancel)
-            .await?
+        && !prompt::confirm(
+            "Do you want to make these changes?",
+            "Only the state changes.",
+            "-auto-approve",
+            &edit.cancel,
+        )
+        .await?
     {
         return ui::print_result("Cancelled replacing providers.\n");
     }
