@@ -1,12 +1,15 @@
 //! Where state lives, and its locks.
 
+mod error;
 mod holder;
 mod local;
 mod lock;
 mod memory;
 mod remote;
+mod settings;
 mod site;
 
+pub use error::Error;
 pub use local::Local;
 pub use lock::{Backend, Lock, LockError, LockInfo};
 pub use memory::Memory;

@@ -77,6 +77,13 @@ impl Local {
         Ok(())
     }
 
+    fn back_up(&self, previous: &[u8]) -> io::Result<()> {
+        if previous.is_empty() {
+            return Ok(());
+        }
+        private_file().truncate(true).open(self.sibling("", ".backup"))?.write_all(previous)
+    }
+
     fn replace(&self, held: &mut Held, snapshot: &[u8]) -> io::Result<()> {
         if held.file.is_none() {
             held.file = Some(self.open()?);
@@ -84,10 +91,7 @@ impl Local {
         let Some(file) = &held.file else { return Ok(()) };
         self.mend(held, file)?;
         if !held.is_backed_up {
-            let previous = self.contents(held)?;
-            if !previous.is_empty() {
-                private_file().truncate(true).open(self.sibling("", ".backup"))?.write_all(&previous)?;
-            }
+            self.back_up(&self.contents(held)?)?;
             held.is_backed_up = true;
         }
         let mut copy = private_file().truncate(true).open(self.pending_path())?;
@@ -103,11 +107,16 @@ fn read_or_empty(path: &Path) -> io::Result<Vec<u8>> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
 }
 
-/// Pads to the old length first, so that the file is valid JSON even before it is shortened.
+/// The file grows by spaces and shrinks from spaces, so that it stays valid JSON, also if the disk is full.
 fn overwrite(file: &File, contents: &[u8]) -> io::Result<()> {
-    let mut padded = contents.to_vec();
-    padded.resize(contents.len().max(usize::try_from(file.metadata()?.len()).unwrap_or(0)), b' ');
-    file.write_all_at(&padded, 0)?;
+    let length = file.metadata()?.len();
+    let spaces = vec![b' '; contents.len().abs_diff(usize::try_from(length).unwrap_or(0))];
+    if length < contents.len() as u64 {
+        file.write_all_at(&spaces, length).or_else(|error| file.set_len(length).and(Err(error)))?;
+        file.write_all_at(contents, 0)?;
+    } else {
+        file.write_all_at(&[contents, &spaces].concat(), 0)?;
+    }
     file.set_len(contents.len() as u64)?;
     file.sync_data()
 }
@@ -126,6 +135,11 @@ impl Store for Local {
         self.contents(&self.held()).map_err(StateError::file("read", &self.path))
     }
 
+    fn use_as_backup(&self, previous: &[u8]) -> Result<(), StateError> {
+        self.held().is_backed_up = true;
+        self.back_up(previous).map_err(StateError::file("back up", &self.path))
+    }
+
     fn write(&self, snapshot: &[u8]) -> Result<(), StateError> {
         self.replace(&mut self.held(), snapshot).map_err(StateError::file("write", &self.path))
     }
@@ -137,9 +151,7 @@ impl Backend for Local {
         let file = self.open().map_err(failed)?;
         match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
             Err(Errno::AGAIN | Errno::ACCESS) => {
-                let holder =
-                    fs::read(self.lock_info_path()).ok().and_then(|it| serde_json::from_slice(&it).ok());
-                return Err(LockError::Held(holder));
+                return Err(LockError::Held(fs::read(self.lock_info_path()).ok().and_then(LockInfo::parse)));
             }
             outcome => outcome.map_err(|errno| failed(errno.into()))?,
         }
@@ -155,6 +167,11 @@ impl Backend for Local {
         let info = LockInfo { path: self.path.display().to_string(), ..info.clone() };
         let file = private_file().truncate(true).open(self.lock_info_path()).map_err(failed)?;
         (&file).write_all(info.json().as_bytes()).map_err(failed)
+    }
+
+    fn delete(&self) -> Result<(), StateError> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        fs::remove_dir_all(folder).map_err(StateError::file("delete", folder))
     }
 
     fn unlock(&self) -> Result<(), LockError> {

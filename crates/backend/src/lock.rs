@@ -7,12 +7,17 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use windlass_state::{StateError, Store};
 
+use crate::Error;
+
 /// A store that can be locked.
 pub trait Backend: Store {
     /// Takes the lock or fails at once.
     fn try_lock(&self, info: &LockInfo) -> Result<(), LockError>;
 
     fn unlock(&self) -> Result<(), LockError>;
+
+    /// Deletes a workspace other than the default.
+    fn delete(&self) -> Result<(), StateError>;
 
     /// Removes the lock of another run.
     fn force_unlock(&self, _id: &str) -> Result<(), LockError> {
@@ -35,8 +40,19 @@ pub struct LockInfo {
 }
 
 impl LockInfo {
+    /// Spelled as Go would: OpenTofu frees a DynamoDB lock only if its own spelling equals the stored one.
     pub(crate) fn json(&self) -> String {
-        serde_json::json!(self).to_string()
+        let escape = |text: String, mark: char| text.replace(mark, &format!("\\u{:04x}", u32::from(mark)));
+        ['<', '>', '&'].into_iter().fold(serde_json::to_string(self).unwrap_or_default(), escape)
+    }
+
+    pub(crate) fn parse(json: impl AsRef<[u8]>) -> Option<Box<Self>> {
+        serde_json::from_slice(json.as_ref()).ok()
+    }
+
+    /// Fails unless `holder` is this lock, as it is when a request got through and its answer did not.
+    pub(crate) fn unless_held_by(&self, holder: Option<Box<Self>>) -> Result<(), LockError> {
+        if holder.as_ref().is_some_and(|it| it.id == self.id) { Ok(()) } else { Err(LockError::Held(holder)) }
     }
 
     pub fn new(operation: &str) -> Self {
@@ -66,6 +82,12 @@ pub enum LockError {
     Held(Option<Box<LockInfo>>),
     #[error(transparent)]
     Store(#[from] StateError),
+}
+
+impl From<Error> for LockError {
+    fn from(error: Error) -> Self {
+        Self::Store(error.into())
+    }
 }
 
 /// Holds a backend's lock until it is dropped.

@@ -4,11 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use windlass_provider::{Attribute, Block};
+use windlass_provider::Block;
 use windlass_state::StateError;
 use windlass_value::{Type, Value};
 
-use crate::{Backend, Local, remote};
+use crate::remote::{azurerm, gcs, http, kubernetes, pg, s3};
+use crate::settings::block;
+use crate::{Backend, Error, Local};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
@@ -17,9 +19,6 @@ pub trait Site {
 
     /// In any order, with or without the default.
     fn stored_workspaces(&self) -> Result<Vec<String>, StateError>;
-
-    /// The caller holds the workspace's lock.
-    fn delete(&self, workspace: &str) -> Result<(), StateError>;
 
     /// The default, and then the others in order.
     fn workspaces(&self) -> Result<Vec<String>, StateError> {
@@ -38,7 +37,7 @@ pub struct Surroundings {
     pub cluster_settings: fn(&Value) -> windlass_cluster::Settings,
 }
 
-pub(crate) type Configured = Result<Box<dyn Site>, StateError>;
+pub(crate) type Configured = Result<Box<dyn Site>, Error>;
 
 pub struct Kind {
     pub name: &'static str,
@@ -50,7 +49,7 @@ pub struct Kind {
 
 pub const LOCAL: Kind = Kind {
     name: "local",
-    schema: || Block::new(optional(&Type::String, &["path", "workspace_dir"])),
+    schema: || block(&[(Type::String, "path workspace_dir")]),
     configure: |settings, _| {
         let path = |name, default| PathBuf::from(settings.attr(name).as_str().unwrap_or(default));
         let (default, others) =
@@ -61,12 +60,10 @@ pub const LOCAL: Kind = Kind {
 
 impl Kind {
     pub fn named(name: &str) -> Option<&'static Self> {
-        [&LOCAL, &remote::http::KIND, &remote::kubernetes::KIND].into_iter().find(|kind| kind.name == name)
+        [&LOCAL, &azurerm::KIND, &gcs::KIND, &http::KIND, &kubernetes::KIND, &pg::KIND, &s3::KIND]
+            .into_iter()
+            .find(|kind| kind.name == name)
     }
-}
-
-pub(crate) fn optional(ty: &Type, names: &[&'static str]) -> Vec<(&'static str, Attribute)> {
-    names.iter().map(|name| (*name, Attribute::optional(ty.clone()))).collect()
 }
 
 struct Folders {
@@ -90,10 +87,5 @@ impl Site for Folders {
         let entries = fs::read_dir(&self.others).map_err(StateError::file("list", &self.others))?;
         let folders = entries.flatten().filter(|entry| entry.path().is_dir());
         Ok(folders.filter_map(|entry| entry.file_name().into_string().ok()).collect())
-    }
-
-    fn delete(&self, workspace: &str) -> Result<(), StateError> {
-        let folder = self.others.join(workspace);
-        fs::remove_dir_all(&folder).map_err(StateError::file("delete", &folder))
     }
 }

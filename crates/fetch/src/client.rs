@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{Certificate, Identity, Response, StatusCode, Url};
+use reqwest::{Certificate, Identity, NoProxy, Proxy, Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -32,6 +32,30 @@ pub struct Tls {
     pub skip_verification: bool,
 }
 
+/// Proxies that take the place of the environment's.
+#[derive(Clone, Default)]
+pub struct Proxies {
+    pub http: Option<String>,
+    pub https: Option<String>,
+    /// The hosts to reach directly, as in `NO_PROXY`.
+    pub bypass: Option<String>,
+}
+
+/// How often to ask again after a failure that may pass.
+#[derive(Clone, Copy)]
+pub struct Retries {
+    pub count: u32,
+    /// It doubles each time, up to the longest.
+    pub first_pause: Duration,
+    pub longest_pause: Duration,
+}
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self { count: 5, first_pause: Duration::from_millis(200), longest_pause: Duration::from_secs(20) }
+    }
+}
+
 /// What lets a server say that a stored answer is still current.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Validators {
@@ -41,6 +65,7 @@ pub struct Validators {
 
 #[derive(Debug)]
 pub struct Body {
+    pub status: u16,
     pub bytes: Vec<u8>,
     pub validators: Validators,
     /// Where the answer came from, after redirects.
@@ -49,6 +74,26 @@ pub struct Body {
 }
 
 impl Body {
+    fn new(status: u16, (url, headers): (Url, HeaderMap), bytes: Vec<u8>) -> Self {
+        let etag = header_text(&headers, header::ETAG);
+        let last_modified = header_text(&headers, header::LAST_MODIFIED);
+        Self { status, bytes, validators: Validators { etag, last_modified }, url, headers }
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Those whose values are text, by lower-case name.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+    }
+
+    /// The error for an answer that is not one of those expected. `reason` is the server's.
+    pub fn refusal(&self, reason: &str) -> Error {
+        Error::Refused { url: without_secrets(&self.url), status: self.status, reason: reason.to_owned() }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -58,7 +103,7 @@ impl Body {
         serde_json::from_slice(&self.bytes).map_err(|_| self.unexpected("JSON"))
     }
 
-    pub(crate) fn xml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+    pub fn xml<T: DeserializeOwned>(&self) -> Result<T, Error> {
         quick_xml::de::from_reader(self.bytes.as_slice()).map_err(|_| self.unexpected("XML"))
     }
 
@@ -78,6 +123,7 @@ pub struct Progress {
 #[derive(Clone, Default)]
 pub struct Client {
     tls: Tls,
+    proxies: Option<Proxies>,
     is_for_metadata: bool,
     /// Built on first use: reading the system's root certificates takes longer than a small plan.
     http: Arc<OnceLock<reqwest::Client>>,
@@ -86,6 +132,11 @@ pub struct Client {
 impl Client {
     pub fn with_tls(tls: Tls) -> Self {
         Self { tls, ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn through(self, proxies: Proxies) -> Self {
+        Self { proxies: Some(proxies), http: Arc::default(), ..self }
     }
 
     /// For a cloud's metadata service: it is never behind a proxy, and it answers at once or is not there.
@@ -116,23 +167,35 @@ impl Client {
                 Ok(())
             })
             .await?;
-        Ok(head.map(|(url, headers)| {
-            let etag = header_text(&headers, header::ETAG);
-            let last_modified = header_text(&headers, header::LAST_MODIFIED);
-            Body { bytes, validators: Validators { etag, last_modified }, url, headers }
-        }))
+        Ok(head.map(|head| Body::new(200, head, bytes)))
     }
 
-    /// Asks once, and gives the status and the body, whatever they are.
-    pub async fn exchange(&self, request: &Request) -> Result<(u16, Vec<u8>), Error> {
+    /// Gives the last answer, whatever its status.
+    pub async fn exchange(&self, request: &Request, retries: Retries) -> Result<Body, Error> {
+        let (mut left, mut pause) = (retries.count, retries.first_pause);
+        loop {
+            let answer = self.exchange_once(request).await;
+            let may_pass = match &answer {
+                Ok(body) => matches!(body.status, 408 | 429 | 500 | 502..),
+                Err(error) => matches!(error, Error::Connection { .. }),
+            };
+            if !may_pass || left == 0 {
+                return answer;
+            }
+            tokio::time::sleep(pause).await;
+            (left, pause) = (left - 1, (pause * 2).min(retries.longest_pause));
+        }
+    }
+
+    async fn exchange_once(&self, request: &Request) -> Result<Body, Error> {
         let response = self.send(request, &Validators::default()).await?;
         let (status, mut bytes) = (response.status().as_u16(), Vec::new());
         let mut keep = |_, chunk: &[u8], _| {
             bytes.extend_from_slice(chunk);
             Ok(())
         };
-        receive(request, response, &mut keep).await?;
-        Ok((status, bytes))
+        let head = receive(request, response, &mut keep).await?;
+        Ok(Body::new(status, head, bytes))
     }
 
     /// Saves the answer as `destination` and gives its SHA-256 checksum in hex. The file appears only when it
@@ -228,7 +291,10 @@ impl Client {
                 builder = builder.header(header::IF_MODIFIED_SINCE, date);
             }
             let response = builder.send().await.map_err(|error| connection_error(request, error))?;
-            if !matches!(response.status().as_u16(), 301 | 302 | 303 | 307 | 308) {
+            // S3 answers 301 with no address, and explains, when a bucket is in another region.
+            if !matches!(response.status().as_u16(), 301 | 302 | 303 | 307 | 308)
+                || !response.headers().contains_key(header::LOCATION)
+            {
                 return Ok(response);
             }
             let next = header_text(response.headers(), header::LOCATION)
@@ -258,6 +324,14 @@ impl Client {
             .tls_danger_accept_invalid_certs(self.tls.skip_verification);
         if self.is_for_metadata {
             builder = builder.no_proxy().connect_timeout(METADATA_TIMEOUT).read_timeout(5 * METADATA_TIMEOUT);
+        }
+        if let Some(Proxies { http, https, bypass }) = &self.proxies {
+            let given = [http.as_ref().map(Proxy::http), https.as_ref().map(Proxy::https)];
+            builder = builder.no_proxy();
+            for proxy in given.into_iter().flatten() {
+                let proxy = proxy.map_err(|_| Error::BadUrl("it is that of a proxy".into()))?;
+                builder = builder.proxy(proxy.no_proxy(bypass.as_deref().and_then(NoProxy::from_string)));
+            }
         }
         if let Some(pem) = &self.tls.ca {
             let certificates = Certificate::from_pem_bundle(pem).map_err(bad_tls)?;

@@ -15,6 +15,8 @@ pub enum Error {
     /// `challenge` is the answer's `WWW-Authenticate` header.
     #[error("{url} answered {status}")]
     Status { url: String, status: StatusCode, challenge: Option<String> },
+    #[error("{url} answered with status {status}{}{reason}", if reason.is_empty() { "" } else { ": " })]
+    Refused { url: String, status: u16, reason: String },
     #[error("{url} {problem}")]
     Redirect { url: String, problem: &'static str },
     #[error("{url} did not answer with the {format} that was expected")]
@@ -42,6 +44,7 @@ impl Error {
     pub fn status(&self) -> Option<u16> {
         match self {
             Self::Status { status, .. } => Some(status.as_u16()),
+            Self::Refused { status, .. } => Some(*status),
             _ => None,
         }
     }

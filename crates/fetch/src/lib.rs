@@ -1,18 +1,22 @@
 //! HTTP, OCI, cloud credentials, the download cache and safe unpacking.
 
 pub mod aws;
+pub mod azure;
 mod cache;
 mod client;
 mod error;
 pub mod google;
+mod jwt;
 pub mod oci;
+mod renewed;
 mod request;
 pub mod signature;
 pub mod unpack;
 
 pub use cache::{CACHE_VARIABLE, Cache};
-pub use client::{Body, Client, Progress, Tls, Validators};
+pub use client::{Body, Client, Progress, Proxies, Retries, Tls, Validators};
 pub use error::Error;
+pub use renewed::Renewed;
 pub use request::{Credentials, Request};
 pub use reqwest::{Method, Url};
 
@@ -26,6 +30,22 @@ pub fn percent_encode(text: &str) -> String {
     const RESERVED: &percent_encoding::AsciiSet =
         &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     percent_encoding::utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Like [`percent_encode`], and keeps slashes.
+pub fn percent_encode_path(path: &str) -> String {
+    path.split('/').map(percent_encode).collect::<Vec<_>>().join("/")
+}
+
+/// A path in which a leading `~` stands for the home folder.
+pub fn expand_home(path: &str) -> std::path::PathBuf {
+    let rest = std::path::Path::new(path).strip_prefix("~").ok();
+    rest.zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+/// A secret that is kept in a file of its own.
+pub fn read_token(path: &str) -> Result<String, Error> {
+    Ok(std::fs::read_to_string(path).map_err(Error::file(path.as_ref()))?.trim().to_owned())
 }
 
 pub fn percent_decode(text: &str) -> String {

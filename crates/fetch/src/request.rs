@@ -67,10 +67,20 @@ impl Request {
         Self { method, body: Some(body.into()), ..self }
     }
 
-    pub fn form(self, fields: &[(&str, &str)]) -> Self {
-        let fields: Vec<_> =
-            fields.iter().map(|(name, value)| format!("{name}={}", percent_encode(value))).collect();
+    /// For a request with no body.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
 
+    pub fn headers<'a>(self, headers: impl IntoIterator<Item = &'a (String, String)>) -> Self {
+        headers.into_iter().fold(self, |request, (name, value)| request.header(name, value))
+    }
+
+    pub fn form(self, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+        let field = |(name, value): &(_, _)| {
+            format!("{}={}", AsRef::<str>::as_ref(name), percent_encode(AsRef::<str>::as_ref(value)))
+        };
+        let fields: Vec<_> = fields.iter().map(field).collect();
         self.header("content-type", "application/x-www-form-urlencoded").body(Method::POST, fields.join("&"))
     }
 

@@ -232,6 +232,10 @@ impl Provider for Mixed {
         self.owner(Mode::Ephemeral, type_name).await?.close(call, type_name, open).await
     }
 
+    fn function_names(&self) -> Vec<Str> {
+        self.native.function_names()
+    }
+
     async fn function(&self, name: &str) -> Result<Option<FunctionSignature>, Problems> {
         self.native.function(name).await
     }

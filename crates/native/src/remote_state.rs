@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use windlass_backend::{DEFAULT_WORKSPACE, Kind, Surroundings};
 use windlass_provider::{Attribute, Block, Problem, Schema};
-use windlass_state::Snapshot;
+use windlass_state::{Encryption, Snapshot};
 use windlass_value::{Path, Type, Value, convert};
 
 use crate::connection::backend_cluster_settings;
@@ -29,7 +29,12 @@ fn settings(kind: &Kind, given: &Value) -> Result<Value, Problem> {
     let unset = schema.empty_value();
     let setting = |(name, value): &(windlass_value::Str, Value)| {
         let unknown = || invalid(format!("The {} backend has no setting {name:?}.", kind.name));
-        let ty = unset.get(name).ok_or_else(unknown)?.ty();
+        let ty = schema
+            .attributes
+            .get(name)
+            .map(|it| &it.ty)
+            .or(unset.get(name).map(Value::ty))
+            .ok_or_else(unknown)?;
         Ok((name.clone(), convert(value, ty).map_err(|_| invalid(format!("{name} must be of type {ty}.")))?))
     };
     if !given.is_null() && given.as_fields().is_none() {
@@ -38,7 +43,7 @@ fn settings(kind: &Kind, given: &Value) -> Result<Value, Problem> {
     Ok(unset.with_fields(given.fields().iter().map(setting).collect::<Result<Vec<_>, Problem>>()?))
 }
 
-pub fn read(config: &Value) -> Result<Value, Problem> {
+pub fn read(config: &Value, encryption: &Encryption) -> Result<Value, Problem> {
     let name = text(config, "backend");
     let lacking =
         || Problem::new("Not implemented", format!("windlass does not implement the backend {name:?}."));
@@ -47,7 +52,10 @@ pub fn read(config: &Value) -> Result<Value, Problem> {
     let workspace = config.attr("workspace").as_str().unwrap_or(DEFAULT_WORKSPACE);
     // Reading needs no journal.
     let around = Surroundings { journals: Default::default(), cluster_settings: backend_cluster_settings };
-    let stored = || Snapshot::decode(&(kind.configure)(&settings, &around)?.open(workspace)?.read()?);
+    let stored = || {
+        let bytes = (kind.configure)(&settings, &around)?.open(workspace)?.read()?;
+        Snapshot::decode(&encryption.open(&bytes)?.bytes)
+    };
     let Snapshot { version, state } =
         stored().map_err(|error| Problem::new("Failed to read the remote state", error))?;
     if version.lineage.is_empty() && state.is_empty() {

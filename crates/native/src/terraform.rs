@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 use async_trait::async_trait;
 use windlass_lang::{CallError, decode_tfvars, encode_expr, encode_tfvars};
 use windlass_provider::{
-    ApplyFailure, ApplyRequest, Attribute, Block, Call, FunctionParameter, FunctionSignature, ImportKey,
-    Object, PlanRequest, Planned, Problem, Problems, Provider, Schema, StoredObject,
+    ApplyFailure, ApplyRequest, Attribute, Block, Call, FunctionSignature, ImportKey, Object, PlanRequest,
+    Planned, Problem, Problems, Provider, Schema, StoredObject,
 };
+use windlass_state::Encryption;
 use windlass_value::addr::{Mode, ProviderSource};
 use windlass_value::{Path, Step, Str, Type, Value, json};
 
@@ -25,7 +26,10 @@ static DATA_SCHEMA: LazyLock<Arc<Schema>> = LazyLock::new(|| {
     Arc::new(Schema { version: 0, block })
 });
 
-pub struct Builtin;
+/// Gives the encryption of the state that a `terraform_remote_state` block reads, by that block's name.
+pub type RemoteEncryption = Arc<dyn Fn(&str) -> Encryption + Send + Sync>;
+
+pub struct Builtin(pub RemoteEncryption);
 
 #[async_trait]
 impl Provider for Builtin {
@@ -48,9 +52,11 @@ impl Provider for Builtin {
         }
     }
 
-    async fn read_data(&self, _: &Call, _: &str, config: &Value) -> Result<Value, Problems> {
-        let config = config.clone();
-        let read = tokio::task::spawn_blocking(move || remote_state::read(&config)).await;
+    async fn read_data(&self, call: &Call, _: &str, config: &Value) -> Result<Value, Problems> {
+        let addr = call.addr.as_ref().map(ToString::to_string).unwrap_or_default();
+        let name = addr.replacen(&format!("data.{}.", remote_state::TYPE), "", 1);
+        let (config, encryption) = (config.clone(), (self.0)(name.strip_prefix("module.").unwrap_or(&name)));
+        let read = tokio::task::spawn_blocking(move || remote_state::read(&config, &encryption)).await;
         Ok(read.map_err(|error| Problem::new("Failed to read the remote state", error))??)
     }
 
@@ -107,14 +113,17 @@ impl Provider for Builtin {
         }
     }
 
+    fn function_names(&self) -> Vec<Str> {
+        ["decode_tfvars", "encode_expr", "encode_tfvars"].map(Str::from).into()
+    }
+
     async fn function(&self, name: &str) -> Result<Option<FunctionSignature>, Problems> {
         let (parameter, ty, result) = match name {
             "encode_tfvars" | "encode_expr" => ("value", Type::Dynamic, Type::String),
             "decode_tfvars" => ("src", Type::String, Type::Dynamic),
             _ => return Ok(None),
         };
-        let only = FunctionParameter { name: parameter.into(), ty, allow_null: true, allow_unknown: true };
-        Ok(Some(FunctionSignature { parameters: vec![only], variadic: None, result }))
+        Ok(Some(FunctionSignature::unary(parameter, ty, true, result)))
     }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, Problem> {
@@ -142,7 +151,9 @@ mod tests {
 
     #[test]
     fn variables_survive_encoding_and_unknowns_pass_through() {
-        let call = |name, argument| Builtin.call_function(name, &[argument]).unwrap();
+        let call = |name, argument| {
+            Builtin(Arc::new(|_| Encryption::default())).call_function(name, &[argument]).unwrap()
+        };
         let variables = Value::object([("size", Value::from(2_i64))]);
         assert_eq!(call("encode_tfvars", variables.clone()), "size = 2\n".into());
         assert_eq!(call("decode_tfvars", "size = 2\n".into()), variables);

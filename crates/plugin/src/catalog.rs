@@ -8,7 +8,8 @@ use prost::Message;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use windlass_provider::{
-    Attribute, Block, Call, FunctionParameter, FunctionSignature, Nested, Nesting, Problem, Problems, Schema,
+    Attribute, Block, Call, Description, FunctionParameter, FunctionSignature, Nested, Nesting, Problem,
+    Problems, Schema,
 };
 use windlass_value::addr::Mode;
 use windlass_value::{Str, Type};
@@ -100,11 +101,16 @@ impl Catalog {
         decoded.get_or_init(decode).clone().map(Some)
     }
 
+    pub fn function_names(&self) -> Vec<Str> {
+        self.functions.keys().map(|name| name.as_str().into()).collect()
+    }
+
     pub fn function(&self, name: &str) -> Decoded<Option<FunctionSignature>> {
         let Some(function) = self.functions.get(name) else { return Ok(None) };
         let parameter = |it: &wire::Parameter| {
             Ok(FunctionParameter {
                 name: it.name.as_str().into(),
+                description: it.description.clone(),
                 ty: parse_type(&it.ty)?,
                 allow_null: it.allow_null,
                 allow_unknown: it.allow_unknown,
@@ -112,6 +118,8 @@ impl Catalog {
         };
         Ok(Some(FunctionSignature {
             parameters: function.parameters.iter().map(parameter).collect::<Decoded<_>>()?,
+            summary: function.summary.clone(),
+            description: function.description.clone(),
             variadic: function.variadic.as_ref().map(parameter).transpose()?,
             result: parse_type(&function.result.clone().unwrap_or_default().ty)?,
         }))
@@ -159,12 +167,17 @@ fn parse_type(json: &[u8]) -> Decoded<Type> {
     serde_json::from_slice(json).map_err(invalid)
 }
 
+fn described(text: &[u8], is_markdown: bool) -> Description {
+    Description { text: String::from_utf8_lossy(text).into_owned(), is_markdown }
+}
+
 fn schema(version: u64, given: wire::Block) -> Decoded<Arc<Schema>> {
     Ok(Arc::new(Schema { version, block: block(given)? }))
 }
 
 fn block(given: wire::Block) -> Decoded<Block> {
     let mut built = attributes(given.attributes)?;
+    built.description = described(&given.description, given.is_markdown);
     built.deprecated = given.deprecated;
     for it in given.blocks {
         let nested = Nested {
@@ -190,10 +203,22 @@ fn attributes(given: Vec<wire::EitherAttribute>) -> Decoded<Block> {
             deprecated,
             nested,
             write_only,
+            description,
+            is_markdown,
         } = it;
+        let description = described(&description, is_markdown);
         let ty = if nested.is_some() { Type::Dynamic } else { parse_type(&ty)? };
-        let flat =
-            Attribute { ty, nested: None, required, optional, computed, sensitive, write_only, deprecated };
+        let flat = Attribute {
+            ty,
+            nested: None,
+            required,
+            optional,
+            computed,
+            sensitive,
+            write_only,
+            deprecated,
+            description,
+        };
         Ok(match nested {
             Some(it) => {
                 (name, flat.with_nested(Nested::new(nesting(it.nesting)?, attributes(it.attributes)?)))

@@ -115,17 +115,21 @@ messages! {
     Block {
         attributes: Vec<EitherAttribute> = (message, repeated, tag = "2"),
         blocks: Vec<NestedBlock> = (message, repeated),
-        deprecated: bool = (bool, tag = "6"),
+        description: Bytes = (bytes = "bytes"),
+        is_markdown: bool = (bool),
+        deprecated: bool = (bool),
     }
     /// As protocol 6 has it.
     Attribute {
         name: String = (string),
         ty: Bytes = (bytes = "bytes"),
-        required: bool = (bool, tag = "4"),
+        description: Bytes = (bytes = "bytes"),
+        required: bool = (bool),
         optional: bool = (bool),
         computed: bool = (bool),
         sensitive: bool = (bool),
-        deprecated: bool = (bool, tag = "9"),
+        is_markdown: bool = (bool),
+        deprecated: bool = (bool),
         nested: Option<NestedAttributes> = (message, optional),
         write_only: bool = (bool),
     }
@@ -144,12 +148,15 @@ messages! {
         parameters: Vec<Parameter> = (message, repeated),
         variadic: Option<Parameter> = (message, optional),
         result: Option<FunctionResult> = (message, optional),
+        summary: String = (string),
+        description: String = (string),
     }
     Parameter {
         name: String = (string),
         ty: Bytes = (bytes = "bytes"),
         allow_null: bool = (bool),
         allow_unknown: bool = (bool),
+        description: String = (string),
     }
     FunctionResult {
         ty: Bytes = (bytes = "bytes"),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
+use windlass_value::addr::InstanceAddr;
 use windlass_value::{Path, Value};
 
 use crate::{Problem, Problems};
@@ -39,13 +40,15 @@ pub struct Call {
     pub sensitive_paths: Vec<Path>,
     /// The last note of an earlier apply of this resource instance that never ended.
     pub interrupted: Option<String>,
+    /// The resource instance that the call is about, if any.
+    pub addr: Option<InstanceAddr>,
     /// The module's `provider_meta` block, or null.
     pub meta: Value,
 }
 
 impl Call {
     pub fn new(observer: Arc<dyn Observer>, cancel: CancellationToken) -> Self {
-        Self { observer, cancel, sensitive_paths: Vec::new(), interrupted: None, meta: Value::NULL }
+        Self { observer, cancel, sensitive_paths: Vec::new(), interrupted: None, addr: None, meta: Value::NULL }
     }
 
     /// A call that nobody watches or cancels.

@@ -19,4 +19,4 @@ pub use messages::{
 pub use problem::{Problem, Problems};
 pub use provider::{Launcher, Provider};
 pub use provisioner::Provisioner;
-pub use schema::{Attribute, Block, MaskIf, Nested, Nesting, Schema};
+pub use schema::{Attribute, Block, Description, MaskIf, Nested, Nesting, Schema};

@@ -156,6 +156,7 @@ pub struct Ephemeral {
 #[derive(Clone, Debug)]
 pub struct FunctionParameter {
     pub name: Str,
+    pub description: String,
     pub ty: Type,
     pub allow_null: bool,
     pub allow_unknown: bool,
@@ -166,4 +167,15 @@ pub struct FunctionSignature {
     pub parameters: Vec<FunctionParameter>,
     pub variadic: Option<FunctionParameter>,
     pub result: Type,
+    pub summary: String,
+    pub description: String,
+}
+
+impl FunctionSignature {
+    /// Of a function with one parameter. A lenient one takes null and unknown values.
+    pub fn unary(name: &str, ty: Type, is_lenient: bool, result: Type) -> Self {
+        let (name, description) = (name.into(), String::new());
+        let only = FunctionParameter { name, description, ty, allow_null: is_lenient, allow_unknown: is_lenient };
+        Self { parameters: vec![only], variadic: None, result, summary: String::new(), description: String::new() }
+    }
 }

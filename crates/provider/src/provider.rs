@@ -33,7 +33,7 @@ pub trait Provider: Send + Sync {
         Ok(None)
     }
 
-    /// For suggestions after a misspelling.
+    /// For suggestions after a misspelling, and for listing the schemas.
     async fn type_names(&self, mode: Mode) -> Vec<Str>;
 
     /// The configuration may hold unknowns. Comes before `configure`.
@@ -129,6 +129,10 @@ pub trait Provider: Send + Sync {
 
     async fn close(&self, _call: &Call, _type_name: &str, _open: &Ephemeral) -> Result<(), Problems> {
         Ok(())
+    }
+
+    fn function_names(&self) -> Vec<Str> {
+        Vec::new()
     }
 
     /// `None` if the provider has no such function.

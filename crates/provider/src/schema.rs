@@ -18,6 +18,8 @@ pub struct Block {
     pub attributes: BTreeMap<Str, Attribute>,
     pub blocks: BTreeMap<Str, Nested>,
     pub deprecated: bool,
+    #[serde(skip)]
+    pub description: Description,
     /// Parts of a value to hide wherever it is shown, without making them sensitive.
     #[serde(default)]
     pub masked: Vec<Path>,
@@ -50,6 +52,14 @@ pub struct Attribute {
     pub sensitive: bool,
     pub write_only: bool,
     pub deprecated: bool,
+    #[serde(skip)]
+    pub description: Description,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    pub text: String,
+    pub is_markdown: bool,
 }
 
 /// Nested blocks, or nested attributes.
@@ -84,6 +94,7 @@ impl Attribute {
             sensitive: false,
             write_only: false,
             deprecated: false,
+            description: Description::default(),
         }
     }
 

@@ -1,6 +1,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::encryption::EncryptionError;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
     #[error("the state is not valid: {0}")]
@@ -9,8 +11,10 @@ pub enum StateError {
         "the state has format {0}, and windlass reads only format 4. Use the tool that wrote it to upgrade it"
     )]
     Format(u64),
-    #[error("the state is encrypted, and windlass does not implement state encryption")]
-    Encrypted,
+    #[error("the state cannot be used, because {0}")]
+    Encryption(#[from] EncryptionError),
+    #[error("the journal {} cannot be used, because {cause}", path.display())]
+    JournalEncryption { path: PathBuf, cause: EncryptionError },
     #[error("the journal {} has format {format}. Finish that run with the newer windlass that wrote it", path.display())]
     JournalFormat { path: PathBuf, format: u64 },
     #[error("cannot {verb} {}: {source}", path.display())]

@@ -1,5 +1,5 @@
 //! The journal: a file of JSON records, only ever appended to. A kill can tear the last record, so
-//! reading stops at the first that does not parse.
+//! reading stops at the first that does not parse. Where state is encrypted, so is each record.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -11,7 +11,8 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use windlass_value::addr::{InstanceAddr, ProviderConfigAddr};
 
-use crate::{Instance, StateError, format, private_file};
+use crate::encryption::EncryptionError;
+use crate::{Encryption, Instance, StateError, format, private_file};
 
 const FORMAT: u64 = 1;
 
@@ -68,8 +69,8 @@ impl Record {
         Ok(Self::Result { addr: edit.addr.clone(), provider: edit.provider.clone(), objects })
     }
 
-    pub fn append_to(&self, mut file: &File) -> io::Result<()> {
-        let mut line = serde_json::to_vec(self)?;
+    pub fn append_to(&self, mut file: &File, encryption: &Encryption) -> io::Result<()> {
+        let mut line = encryption.seal(serde_json::to_vec(self)?, None).map_err(io::Error::other)?;
         line.push(b'\n');
         file.write_all(&line)
     }
@@ -95,13 +96,22 @@ pub(crate) struct Contents {
     pub unfinished: BTreeMap<InstanceAddr, Intent>,
 }
 
-pub(crate) fn read(path: &Path) -> Result<Option<Contents>, StateError> {
+pub(crate) fn read(path: &Path, encryption: &Encryption) -> Result<Option<Contents>, StateError> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         other => other.map_err(StateError::file("read", path))?,
     };
     let mut contents = Contents::default();
-    for record in serde_json::Deserializer::from_slice(&bytes).into_iter().map_while(Result::ok) {
+    for line in serde_json::Deserializer::from_slice(&bytes).into_iter::<&RawValue>().map_while(Result::ok) {
+        let unusable = |cause| StateError::JournalEncryption { path: path.to_owned(), cause };
+        let opened = encryption.open(line.get().as_bytes()).map_err(unusable)?;
+        let record = match serde_json::from_slice(&opened.bytes) {
+            Ok(record) => record,
+            Err(_) if Encryption::is_sealed(&opened.bytes) => {
+                return Err(unusable(EncryptionError::NoMethod));
+            }
+            Err(_) => break,
+        };
         match record {
             Record::Start { format: FORMAT, store, lineage } => {
                 (contents.store, contents.lineage) = (store, lineage)
@@ -127,11 +137,15 @@ pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 }
 
 /// Puts a new journal in place of any old one, whole or not at all.
-pub(crate) fn create(path: &Path, records: impl IntoIterator<Item = Record>) -> Result<File, StateError> {
+pub(crate) fn create(
+    path: &Path,
+    records: impl IntoIterator<Item = Record>,
+    encryption: &Encryption,
+) -> Result<File, StateError> {
     let aside = with_suffix(path, ".new");
     let write = || {
         let file = private_file().truncate(true).open(&aside)?;
-        records.into_iter().try_for_each(|record| record.append_to(&file))?;
+        records.into_iter().try_for_each(|record| record.append_to(&file, encryption))?;
         file.sync_data()?;
         fs::rename(&aside, path)?;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use windlass_value::addr::InstanceAddr;
 use windlass_value::json;
 
+use crate::encryption::Opened;
 use crate::journal::{self, Contents, Record};
-use crate::{Instance, Intent, Snapshot, State, StateError, Version};
+use crate::{Encryption, Instance, Intent, Snapshot, State, StateError, Version};
 
 /// Where the snapshots of one workspace are kept. Calls may block.
 pub trait Store: Send + Sync {
@@ -25,6 +26,11 @@ pub trait Store: Send + Sync {
 
     /// Empty if nothing is stored.
     fn read(&self) -> Result<Vec<u8>, StateError>;
+
+    /// Gives a store that keeps what it overwrites something else to keep.
+    fn use_as_backup(&self, _previous: &[u8]) -> Result<(), StateError> {
+        Ok(())
+    }
 
     /// Durable when it returns. After a failure or a kill, `read` gives the old or the new whole.
     fn write(&self, snapshot: &[u8]) -> Result<(), StateError>;
@@ -50,6 +56,9 @@ pub struct Overtaken {
 pub struct Ledger {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) snapshot: Snapshot,
+    pub(crate) encryption: Encryption,
+    /// Whether the stored snapshot is not encrypted as it now should be.
+    is_outdated: bool,
     digest: String,
     /// What the store should hold: this, or a snapshot whose write failed but may have got through.
     stored: Version,
@@ -59,8 +68,8 @@ pub struct Ledger {
 
 impl Ledger {
     /// Reads the state, with what its journal adds, and changes nothing.
-    pub fn peek(store: Arc<dyn Store>) -> Result<Self, StateError> {
-        let (mut ledger, left) = Self::load(store)?;
+    pub fn peek(store: Arc<dyn Store>, encryption: &Encryption) -> Result<Self, StateError> {
+        let (mut ledger, left) = Self::load(store, encryption.clone())?;
         if let Some(left) = left.filter(|left| ledger.continues(left)) {
             ledger.snapshot.state = ledger.folded(&left).0;
             ledger.unfinished = left.unfinished;
@@ -69,8 +78,8 @@ impl Ledger {
     }
 
     /// Reads the state, and stores what its journal adds. The caller holds the lock.
-    pub fn open(store: Arc<dyn Store>) -> Result<(Self, Recovery), StateError> {
-        let (mut ledger, left) = Self::load(store)?;
+    pub fn open(store: Arc<dyn Store>, encryption: &Encryption) -> Result<(Self, Recovery), StateError> {
+        let (mut ledger, left) = Self::load(store, encryption.clone())?;
         let mut recovery = Recovery::default();
         let Some(left) = left else { return Ok((ledger, recovery)) };
         if ledger.continues(&left) {
@@ -87,12 +96,17 @@ impl Ledger {
         Ok((ledger, recovery))
     }
 
-    fn load(store: Arc<dyn Store>) -> Result<(Self, Option<Contents>), StateError> {
+    fn load(store: Arc<dyn Store>, encryption: Encryption) -> Result<(Self, Option<Contents>), StateError> {
         let bytes = store.read()?;
-        let left = journal::read(&store.journal_path())?;
-        let (snapshot, digest) = (Snapshot::decode(&bytes)?, journal::digest(&bytes));
-        let (stored, attempted) = (snapshot.version.clone(), Vec::new());
-        Ok((Self { store, snapshot, digest, stored, attempted, unfinished: BTreeMap::new() }, left))
+        let Opened { bytes: plain, is_outdated } = encryption.open(&bytes)?;
+        let (snapshot, digest) = (Snapshot::decode(&plain)?, journal::digest(&bytes));
+        let left = journal::read(&store.journal_path(), &encryption)?;
+        let (stored, attempted, unfinished) = (snapshot.version.clone(), Vec::new(), BTreeMap::new());
+        Ok((Self { store, snapshot, encryption, is_outdated, digest, stored, attempted, unfinished }, left))
+    }
+
+    pub fn encryption(&self) -> &Encryption {
+        &self.encryption
     }
 
     pub fn state(&self) -> &State {
@@ -155,7 +169,7 @@ impl Ledger {
         state: State,
         announce: impl FnOnce(Record) -> Result<(), StateError>,
     ) -> Result<(), StateError> {
-        if state == self.snapshot.state && self.snapshot.version.serial > 0 {
+        if state == self.snapshot.state && self.snapshot.version.serial > 0 && !self.is_outdated {
             return Ok(());
         }
         self.store_next(state, announce)
@@ -177,12 +191,16 @@ impl Ledger {
     ) -> Result<(), StateError> {
         self.ensure_lineage();
         let version = Version { serial: self.snapshot.version.serial + 1, ..self.snapshot.version.clone() };
-        let text = state.encode(&version)?;
-        let digest = journal::digest(text.as_bytes());
+        if self.is_outdated && self.encryption.encrypts() {
+            self.store.use_as_backup(&self.state().sealed(&self.stored, &self.encryption)?)?;
+        }
+        let bytes = state.sealed(&version, &self.encryption)?;
+        let digest = journal::digest(&bytes);
         announce(Record::Snapshot { serial: version.serial, sha256: digest.clone() })?;
         self.refuse_if_overtaken()?;
         self.attempted.push(digest.clone());
-        self.store.write(text.as_bytes())?;
+        self.store.write(&bytes)?;
+        self.is_outdated = false;
         self.attempted.clear();
         self.stored = version.clone();
         (self.snapshot, self.digest) = (Snapshot { version, state }, digest);
@@ -199,7 +217,7 @@ impl Ledger {
         // A server may spell the same snapshot in its own way.
         let is_ours = digest == self.digest
             || self.attempted.contains(&digest)
-            || Snapshot::decode(&bytes)?.version == self.stored;
+            || Snapshot::decode(&self.encryption.open(&bytes)?.bytes)?.version == self.stored;
         if is_ours { Ok(()) } else { Err(StateError::Overtaken) }
     }
 
@@ -213,7 +231,7 @@ impl Ledger {
         ];
         let carried =
             self.unfinished.clone().into_iter().map(|(addr, intent)| Record::Intent { addr, intent });
-        journal::create(&self.store.journal_path(), head.into_iter().chain(carried))
+        journal::create(&self.store.journal_path(), head.into_iter().chain(carried), &self.encryption)
     }
 
     /// Leaves a journal only if there are unfinished calls to remember.

@@ -2,11 +2,12 @@
 //!
 //! A record is in the journal file when its call returns, so it outlives the process. One thread
 //! syncs the file, covering every record so far with each sync. Another keeps the snapshot fresh.
+//! A remote store's journal may be lost with its folder, so there a result is safe only in a snapshot.
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -14,7 +15,7 @@ use tokio::sync::oneshot;
 use windlass_value::addr::{InstanceAddr, ProviderConfigAddr};
 
 use crate::journal::{Edit, Record};
-use crate::{Instance, Intent, Ledger, State, StateError};
+use crate::{Encryption, Instance, Intent, Ledger, State, StateError};
 
 const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(1);
 /// A large state is written less often, so that snapshots take at most this share of a run.
@@ -22,15 +23,18 @@ const REST_PER_WRITE: u32 = 10;
 
 struct JournalFile {
     file: File,
+    encryption: Encryption,
     /// Set by the first failure. Anything appended after a torn record could not be read back.
     failure: Mutex<Option<String>>,
+    /// Why a remote store did not take a snapshot.
+    refusal: OnceLock<String>,
 }
 
 impl JournalFile {
     fn append(&self, record: &Record) -> Result<(), StateError> {
         let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
         if failure.is_none() {
-            *failure = record.append_to(&self.file).err().map(|error| error.to_string());
+            *failure = record.append_to(&self.file, &self.encryption).err().map(|error| error.to_string());
         }
         failure.clone().map_or(Ok(()), |reason| Err(StateError::JournalFailed(reason)))
     }
@@ -42,8 +46,18 @@ impl JournalFile {
 
 enum Request {
     Edit(Edit),
-    /// With someone who is to hear how it went.
-    SaveNow(Option<Waiter>),
+    WhenStored(Notice),
+    SaveNow,
+}
+
+type Notice = Box<dyn FnOnce() + Send>;
+
+/// What the writer of snapshots leaves for the last one.
+struct Rest {
+    ledger: Ledger,
+    /// Those of the ledger's unfinished calls that got a result.
+    settled: HashSet<InstanceAddr>,
+    notices: Vec<Notice>,
 }
 
 type Waiter = oneshot::Sender<Result<(), String>>;
@@ -53,13 +67,15 @@ pub struct Recorder {
     is_remote: bool,
     waiters: Sender<Waiter>,
     requests: Sender<Request>,
-    snapshots: JoinHandle<(Ledger, HashSet<InstanceAddr>)>,
+    snapshots: JoinHandle<Rest>,
 }
 
 impl Ledger {
     /// Begins an apply from `state`, which planning may have refreshed and moved things in.
     pub fn begin(mut self, state: &State) -> Result<Recorder, StateError> {
-        let journal = Arc::new(JournalFile { file: self.start_journal()?, failure: Mutex::default() });
+        let (file, encryption) = (self.start_journal()?, self.encryption.clone());
+        let journal =
+            Arc::new(JournalFile { file, encryption, failure: Mutex::default(), refusal: OnceLock::new() });
         // Results are replayed over the stored snapshot, so it has to agree on where things are.
         if state.resources != self.state().resources {
             self.save_announced(state.clone(), &journal)?;
@@ -79,13 +95,9 @@ impl Ledger {
         })
     }
 
-    /// Returns when the recorder finishes, with the addresses that got a result.
-    fn keep_fresh(
-        mut self,
-        journal: &JournalFile,
-        requests: &Receiver<Request>,
-    ) -> (Self, HashSet<InstanceAddr>) {
-        let (mut pending, mut settled) = (Vec::<Edit>::new(), HashSet::new());
+    /// Returns when the recorder finishes.
+    fn keep_fresh(mut self, journal: &JournalFile, requests: &Receiver<Request>) -> Rest {
+        let (mut pending, mut settled, mut notices) = (Vec::<Edit>::new(), HashSet::new(), Vec::new());
         let mut due = Instant::now() + SNAPSHOT_INTERVAL;
         loop {
             let request = if pending.is_empty() {
@@ -94,9 +106,9 @@ impl Ledger {
                 requests.recv_timeout(due.saturating_duration_since(Instant::now()))
             };
             if matches!(request, Err(RecvTimeoutError::Disconnected)) {
-                return (self, settled);
+                return Rest { ledger: self, settled, notices };
             }
-            let (mut is_due, mut waiters) = (request.is_err(), Vec::new());
+            let mut is_due = Instant::now() >= due;
             for request in request.into_iter().chain(requests.try_iter()) {
                 match request {
                     Request::Edit(edit) => {
@@ -105,25 +117,27 @@ impl Ledger {
                         }
                         pending.push(edit);
                     }
-                    Request::SaveNow(waiter) => {
-                        is_due = true;
-                        waiters.extend(waiter);
-                    }
+                    Request::WhenStored(notice) if pending.is_empty() => notice(),
+                    Request::WhenStored(notice) => notices.push(notice),
+                    Request::SaveNow => is_due = true,
                 }
             }
-            if !is_due {
+            if !is_due || pending.is_empty() {
                 continue;
             }
             let (started, mut state) = (Instant::now(), self.state().clone());
             for edit in &pending {
                 state.put(&edit.addr, &edit.provider, edit.instance.clone());
             }
-            // The journal covers a failure here. The last save reports it, if it lasts.
-            let outcome = self.save_announced(state, journal).map_err(|error| error.to_string());
-            if outcome.is_ok() {
-                pending.clear();
+            match self.save_announced(state, journal) {
+                Ok(()) => {
+                    pending.clear();
+                    notices.drain(..).for_each(|notice| notice());
+                }
+                Err(error) if self.store.is_remote() => drop(journal.refusal.set(error.to_string())),
+                // The journal covers this. The last save reports it, if it lasts.
+                Err(_) => {}
             }
-            waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
             due = Instant::now() + SNAPSHOT_INTERVAL.max(started.elapsed() * REST_PER_WRITE);
         }
     }
@@ -138,8 +152,11 @@ fn commit_in_groups(journal: &JournalFile, waiting: &Receiver<Waiter>) {
 }
 
 impl Recorder {
-    /// Notes that a provider call is about to be made.
+    /// Notes that a provider call is about to be made, unless its result could not be kept safe.
     pub fn intend(&self, addr: &InstanceAddr, intent: Intent) -> Result<(), StateError> {
+        if let Some(reason) = self.journal.refusal.get() {
+            return Err(StateError::NotStored(reason.clone()));
+        }
         self.journal.append(&Record::Intent { addr: addr.clone(), intent })
     }
 
@@ -156,22 +173,25 @@ impl Recorder {
         written
     }
 
-    /// Ends when everything noted so far would outlive the machine. With a remote store, that takes a snapshot.
+    /// Ends when everything noted so far is on disk.
     pub async fn durable(&self) -> Result<(), StateError> {
         let (waiter, done) = oneshot::channel();
-        let failure = if self.is_remote {
-            let _ = self.requests.send(Request::SaveNow(Some(waiter)));
-            StateError::NotStored
+        let _ = self.waiters.send(waiter);
+        done.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(StateError::JournalFailed)
+    }
+
+    /// Calls `notice` once what is [`Self::durable`] can no longer be forgotten, which may be never.
+    pub fn when_safe(&self, notice: impl FnOnce() + Send + 'static) {
+        if self.is_remote {
+            let _ = self.requests.send(Request::WhenStored(Box::new(notice)));
         } else {
-            let _ = self.waiters.send(waiter);
-            StateError::JournalFailed
-        };
-        done.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(failure)
+            notice();
+        }
     }
 
     /// Has the snapshot written without the usual wait, as on a signal.
     pub fn save_soon(&self) {
-        let _ = self.requests.send(Request::SaveNow(None));
+        let _ = self.requests.send(Request::SaveNow);
     }
 
     /// Stores the final state. If that fails the journal stays, and the next run folds it in.
@@ -179,9 +199,10 @@ impl Recorder {
     pub fn finish(self, state: State, is_complete: bool) -> Result<(), StateError> {
         drop((self.requests, self.waiters));
         let stopped = |_| StateError::JournalFailed("its writer stopped".into());
-        let (mut ledger, settled) = self.snapshots.join().map_err(stopped)?;
+        let Rest { mut ledger, settled, notices } = self.snapshots.join().map_err(stopped)?;
         // The snapshot matters more than its announcement: try it even if the journal is broken.
         ledger.save(state, |record| self.journal.append(&record).or(Ok(())))?;
+        notices.into_iter().for_each(|notice| notice());
         ledger.unfinished.retain(|addr, _| !is_complete && !settled.contains(addr));
         ledger.reset_journal()
     }
@@ -225,7 +246,8 @@ mod tests {
     /// A store whose apply made `thing.done`, began `thing.begun` and died in the middle of a record.
     fn killed() -> Arc<Memory> {
         let store = Arc::new(Memory { folder: tempfile::tempdir().unwrap(), bytes: Mutex::default() });
-        let recorder = Ledger::open(store.clone()).unwrap().0.begin(&State::default()).unwrap();
+        let recorder =
+            Ledger::open(store.clone(), &Encryption::default()).unwrap().0.begin(&State::default()).unwrap();
         let stored = Stored { attributes: r#"{"id":"i-1"}"#.into(), ..Stored::default() };
         let instance = Instance { current: Some(Arc::new(stored)), ..Instance::default() };
         recorder.intend(&addr("done"), Intent { verb: Verb::Create, note: None }).unwrap();
@@ -241,11 +263,17 @@ mod tests {
     #[test]
     fn a_killed_run_is_folded_in_and_its_open_call_remembered() {
         let store = killed();
-        assert!(Ledger::peek(store.clone()).unwrap().state().instance(&addr("done")).is_some());
+        assert!(
+            Ledger::peek(store.clone(), &Encryption::default())
+                .unwrap()
+                .state()
+                .instance(&addr("done"))
+                .is_some()
+        );
         assert!(store.read().unwrap().is_empty());
-        assert_eq!(Ledger::open(store.clone()).unwrap().1.restored, 1);
+        assert_eq!(Ledger::open(store.clone(), &Encryption::default()).unwrap().1.restored, 1);
 
-        let (ledger, recovery) = Ledger::open(store.clone()).unwrap();
+        let (ledger, recovery) = Ledger::open(store.clone(), &Encryption::default()).unwrap();
         assert_eq!(recovery.restored, 0);
         assert_eq!(ledger.state().instances().map(|(addr, _)| addr).collect::<Vec<_>>(), [addr("done")]);
         assert_eq!(ledger.unfinished()[&addr("begun")].note.as_deref(), Some("half"));
@@ -260,7 +288,7 @@ mod tests {
         let store = killed();
         let theirs = State::default().encode(&Version { lineage: "theirs".into(), serial: 9 }).unwrap();
         store.write(theirs.as_bytes()).unwrap();
-        let overtaken = Ledger::open(store.clone()).unwrap().1.overtaken.unwrap();
+        let overtaken = Ledger::open(store.clone(), &Encryption::default()).unwrap().1.overtaken.unwrap();
         assert_eq!(overtaken.unsaved, [(addr("done"), Some("i-1".into()))]);
         assert!(overtaken.kept_at.exists());
         assert_eq!(store.read().unwrap(), theirs.as_bytes());

@@ -2,10 +2,14 @@
 //!
 //! Everything here works in both plain and async tests, and panics if it cannot do its job: no test is skipped.
 
+pub mod conda;
 mod file_server;
 pub mod peers;
 pub mod plugins;
+mod reaper;
+pub mod relay;
 mod sandbox;
+pub mod stores;
 mod terraform_docs;
 pub mod web;
 

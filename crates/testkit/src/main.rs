@@ -4,16 +4,7 @@
 
 use std::path::PathBuf;
 
-use windlass_sandbox::Package;
-use windlass_testkit::{cache, peers};
-
-const MICROMAMBA: Package = Package {
-    name: "micromamba",
-    file: "micromamba-2.9.0-0.tar.bz2",
-    sha256: "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd",
-    size: 6_988_090,
-    paths: &["bin/micromamba"],
-};
+use windlass_testkit::{cache, conda};
 
 /// Each program with its package.
 const PROGRAMS: [(&str, &str); 6] = [
@@ -30,16 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folders: Vec<PathBuf> =
         std::env::split_paths(&own).chain(["/usr/sbin".into(), prefix.join("bin")]).collect();
     if PROGRAMS.iter().any(|(program, _)| !folders.iter().any(|folder| folder.join(program).is_file())) {
-        let mut command = std::process::Command::new(peers::install(MICROMAMBA).join("bin/micromamba"));
-        command
-            .args(["create", "--yes", "--override-channels", "--channel=conda-forge", "--prefix"])
-            .arg(&prefix);
-        command
-            .env("MAMBA_ROOT_PREFIX", cache().root().join("mamba"))
-            .args(PROGRAMS.map(|(_, package)| package));
-        if !command.stdout(std::io::stderr()).status()?.success() {
-            return Err("the programs that the tests need could not be installed".into());
-        }
+        conda::environment(&prefix, &PROGRAMS.map(|(_, package)| package), |_| {});
     }
     println!("{}", std::env::join_paths(folders)?.display());
     Ok(())

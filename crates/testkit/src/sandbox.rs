@@ -1,12 +1,12 @@
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use windlass_cluster::{Cluster, Settings};
 use windlass_sandbox::{Launch, Sandbox, node};
 
+use crate::reaper::Reaper;
 use crate::{block_on, cache, peers};
 
 /// The sandbox of this test process, started on first use. Tests share it, so each takes its own namespace.
@@ -18,26 +18,14 @@ pub fn sandbox() -> &'static TestSandbox {
 pub struct TestSandbox {
     sandbox: Sandbox,
     server: String,
-    _reaper: Child,
+    _reaper: Reaper,
 }
 
 impl TestSandbox {
     fn start() -> Self {
-        let folder =
-            tempfile::Builder::new().prefix("windlass-test-").tempdir().expect("a temporary folder").keep();
-        // Statics are not dropped, and a test can be killed. The reaper's input closes however this process
-        // ends; it then removes the folder and kills its process group, which the control plane has joined.
-        let reaper = Command::new("sh")
-            .args(["-c", r#"read _; rm -rf -- "$0"; kill -s KILL 0"#])
-            .arg(&folder)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("sh starts");
-        let process_group = Some(reaper.id().try_into().expect("a process number fits"));
-        let sandbox = Sandbox::at(&folder).expect("the folder has an absolute path");
+        let reaper = Reaper::start();
+        let process_group = Some(reaper.process_group());
+        let sandbox = Sandbox::at(&reaper.folder).expect("the folder has an absolute path");
         let server =
             block_on(sandbox.up(&Launch { cache: cache(), node_command: None, process_group }, &|_| {}))
                 .unwrap_or_else(|error| panic!("the sandbox did not start: {error}"));

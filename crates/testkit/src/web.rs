@@ -9,6 +9,8 @@ use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
+use crate::stores::{AZURE_ACCOUNT, AZURE_SUFFIX};
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
@@ -20,6 +22,12 @@ pub struct Request {
 }
 
 impl Request {
+    /// A field of the query, decoded.
+    pub fn field(&self, name: &str) -> Option<String> {
+        let value = self.query.split('&').find_map(|field| field.strip_prefix(name)?.strip_prefix('='))?;
+        Some(windlass_fetch::percent_decode(value))
+    }
+
     /// Empty if there is none.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", String::as_str)
@@ -63,28 +71,33 @@ struct Site {
     requests: Vec<Request>,
 }
 
-/// Speaks HTTP and HTTPS on one port until it is dropped. A path without an answer gets 404.
+/// Speaks HTTP and HTTPS on one port until it is dropped. A path without an answer gets that of `*`, or 404.
 pub struct Server {
     address: SocketAddr,
     site: Arc<Mutex<Site>>,
 }
 
-/// The authority's certificate in PEM, and the settings of a server that it vouches for.
-static TLS: LazyLock<(String, Arc<ServerConfig>)> = LazyLock::new(|| {
+/// The authority's certificate in PEM, and the settings and PEM files of a server that it vouches for.
+static TLS: LazyLock<(String, Arc<ServerConfig>, [String; 2])> = LazyLock::new(|| {
     let make = || -> Result<_, Box<dyn std::error::Error>> {
         let (mut authority, authority_key) = (CertificateParams::default(), KeyPair::generate()?);
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.distinguished_name.push(DnType::CommonName, "test authority");
         let (pem, key) = (authority.self_signed(&authority_key)?.pem(), KeyPair::generate()?);
-        let names = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?;
+        let names = CertificateParams::new([
+            "127.0.0.1".into(),
+            "localhost".into(),
+            format!("{AZURE_ACCOUNT}.blob.{AZURE_SUFFIX}"),
+        ])?;
         let certificate = names.signed_by(&key, &Issuer::new(authority, authority_key))?;
+        let files = [certificate.pem(), key.serialize_pem()];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         let settings =
             ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
                 .with_safe_default_protocol_versions()?
                 .with_no_client_auth()
                 .with_single_cert(vec![certificate.into()], key)?;
-        Ok((pem, Arc::new(settings)))
+        Ok((pem, Arc::new(settings), files))
     };
     make().expect("certificates can be made")
 });
@@ -92,6 +105,11 @@ static TLS: LazyLock<(String, Arc<ServerConfig>)> = LazyLock::new(|| {
 /// The content for `SSL_CERT_FILE` that makes a program trust every [`Server`].
 pub fn authority() -> &'static str {
     &TLS.0
+}
+
+/// A server's certificate and key.
+pub(crate) fn identity() -> [&'static str; 2] {
+    TLS.2.each_ref().map(String::as_str)
 }
 
 impl Server {
@@ -169,8 +187,16 @@ fn answer(stream: impl Read + Write, site: &Mutex<Site>) -> io::Result<()> {
     (&mut stream)
         .take(request.header("content-length").parse().unwrap_or(0))
         .read_to_string(&mut request.body)?;
+    while request.header("transfer-encoding") == "chunked" {
+        let mut line = String::new();
+        stream.read_line(&mut line)?;
+        let Ok(length @ 1..) = u64::from_str_radix(line.trim(), 16) else { break };
+        (&mut stream).take(length).read_to_string(&mut request.body)?;
+        stream.read_line(&mut line)?;
+    }
 
     let handler = lock(site).routes.get(path).cloned();
+    let handler = handler.or_else(|| lock(site).routes.get("*").cloned());
     let Response { status, headers, body } =
         handler.map_or(Response::status(404), |handler| handler(&request));
     lock(site).requests.push(request);

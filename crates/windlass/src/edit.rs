@@ -76,7 +76,8 @@ impl Edit {
                     format!("Cannot write {}: {cause}. Nothing was changed.", path.display()),
                 )
             };
-            save_copy(&path, self.ledger.state(), self.ledger.version()).map_err(unwritable)?;
+            save_copy(&path, self.ledger.state(), self.ledger.version(), self.ledger.encryption())
+                .map_err(unwritable)?;
         }
         self.ledger.replace(snapshot).map_err(failed("Failed to save the state"))
     }

@@ -40,7 +40,7 @@ pub async fn modules(
     let config = ModuleInstaller::new(&data_dir(), &hosts, report)
         .install(&inputs, &around, upgrade, &mut found)
         .await;
-    if found.has_errors() { Err(found) } else { Ok(Project { config, inputs, around, warnings: found }) }
+    Project::new(config, inputs, around, found)
 }
 
 pub fn state(project: &Project) -> Outcome<State> {

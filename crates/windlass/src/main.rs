@@ -4,6 +4,7 @@ mod arguments;
 mod backend;
 mod commands;
 mod edit;
+mod encryption;
 mod flags;
 mod generated;
 mod installing;

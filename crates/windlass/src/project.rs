@@ -1,5 +1,6 @@
 //! The working directory: its configuration, and the values given to it.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use windlass_engine::{Engine, PlanMode, PlanOptions, Reporter};
 use windlass_install::{InstalledModules, data_dir};
 use windlass_syntax::Diagnostics;
 
+use crate::encryption::Targets;
 use crate::flags::{RunFlags, VariableFlags};
 use crate::providers::Providers;
 use crate::saved_plan::SavedPlan;
@@ -27,9 +29,26 @@ pub struct Project {
     pub around: Surroundings,
     /// Found while loading, and not yet shown.
     pub warnings: Diagnostics,
+    encryption: OnceCell<Arc<Targets>>,
 }
 
 impl Project {
+    /// Fails if `found` has errors.
+    pub fn new(config: Config, inputs: Inputs, around: Surroundings, found: Diagnostics) -> Outcome<Self> {
+        if found.has_errors() {
+            return Err(found);
+        }
+        Ok(Self { config, inputs, around, warnings: found, encryption: OnceCell::new() })
+    }
+
+    pub fn encryption(&self) -> Outcome<&Arc<Targets>> {
+        if let Some(targets) = self.encryption.get() {
+            return Ok(targets);
+        }
+        let targets = Arc::new(Targets::of(self)?);
+        Ok(self.encryption.get_or_init(|| targets))
+    }
+
     /// The whole module tree, as `init` has installed it.
     pub fn load(context: &Context, variables: &VariableFlags) -> Outcome<Self> {
         Self::load_from(&mut InstalledModules::new(&data_dir()), context, variables)
@@ -69,7 +88,7 @@ impl Project {
         let mut around =
             Surroundings { original_dir: context.original_dir.clone(), workspace: workspaces::current()? };
         let config = load(&mut inputs, &mut around, &mut found);
-        if found.has_errors() { Err(found) } else { Ok(Self { config, inputs, around, warnings: found }) }
+        Self::new(config, inputs, around, found)
     }
 
     pub fn engine<'a>(

@@ -15,13 +15,14 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{ProviderSource, ResourceAddr};
 
 use crate::project::Project;
-use crate::{Outcome, failed};
+use crate::{Outcome, failed, ui};
 
 pub struct Providers {
     choices: Arc<Choices>,
     reattached: BTreeSet<ProviderSource>,
     router: Router,
     plugins: Arc<dyn Launcher>,
+    builtin: Arc<Builtin>,
 }
 
 /// What serves each provider.
@@ -47,7 +48,10 @@ impl Providers {
             required.filter(|(source, _)| !reattached.contains(source)).filter_map(select).collect();
         let choices = Arc::new(Choices { installed, selected });
         let plugins = Arc::new(Plugins::new(choices.clone(), settings));
-        found.into_result(Self { choices, reattached, router: Router::default(), plugins })
+        // `validate` has no values for the encryption, and reads no state. A plan has met this error already.
+        let targets = project.encryption().cloned().unwrap_or_default();
+        let builtin = Arc::new(Builtin(Arc::new(move |name| targets.of_remote_state(name))));
+        found.into_result(Self { choices, reattached, router: Router::default(), plugins, builtin })
     }
 
     /// For a run that may change things with a provider that is no released version.
@@ -75,14 +79,26 @@ impl Providers {
         self.choices.selected.iter().filter_map(version).collect()
     }
 
+    /// The provider that knows all of a source's types: for a native one, its real plugin if that can be had.
+    pub async fn fullest(&self, source: &ProviderSource) -> Outcome<Arc<dyn Provider>> {
+        if let Ok(Selection::Native(_)) = self.choices.of(source) {
+            if let Ok(plugin) = self.plugins.launch(source).await {
+                return Ok(plugin);
+            }
+            let detail = format!(
+                "The plugin of {} cannot be had, so these are only the built-in types.",
+                source.short()
+            );
+            ui::diagnostics::show(Diagnostic::warning("Incomplete schema", detail).into());
+        }
+        self.launch(source).await.map_err(errors)
+    }
+
     /// The schemas of stored resources.
     pub async fn schemas(
         &self,
         resources: impl Iterator<Item = (&ResourceAddr, &ResourceState)>,
     ) -> Outcome<Schemas> {
-        let errors = |problems: Problems| -> Diagnostics {
-            problems.0.into_iter().map(|it| Diagnostic::error(it.summary, it.detail)).collect()
-        };
         let (mut schemas, mut started) = (Schemas::default(), BTreeMap::new());
         for (ResourceAddr { resource, .. }, stored) in resources {
             let source = &stored.provider.source;
@@ -104,7 +120,7 @@ impl Launcher for Providers {
             return self.plugins.launch(source).await;
         }
         let native = match self.choices.of(source).map_err(problems)? {
-            Selection::Builtin => return Ok(Arc::new(Builtin)),
+            Selection::Builtin => return Ok(self.builtin.clone()),
             Selection::Native(version) => self.router.provider(source, &version, &self.plugins),
             Selection::Plugin(_) | Selection::Override(_) => None,
         };
@@ -139,6 +155,10 @@ impl Locate for Choices {
         let found = self.installed.executable(source, &selection).await.map_err(problems)?;
         Ok(Executable { path: found.path, sha256: found.sha256 })
     }
+}
+
+pub fn errors(problems: Problems) -> Diagnostics {
+    problems.0.into_iter().map(|it| Diagnostic::error(it.summary, it.detail)).collect()
 }
 
 fn problems(error: Diagnostic) -> Problems {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use windlass_backend::Lock;
 use windlass_engine::{Applied, Engine, Plan, PlanOptions, Reporter, Undeclared};
-use windlass_state::{Ledger, State, StateError, Version};
+use windlass_state::{Encryption, Ledger, State, StateError, Version};
 use windlass_syntax::Diagnostics;
 
 use crate::flags::RunFlags;
@@ -81,7 +81,7 @@ impl Run {
         let mut diagnostics = std::mem::take(&mut applied.diagnostics);
         if let Some(cause) = &applied.unsaved {
             let version = self.store.peek().map_or(before, |ledger| ledger.version().clone());
-            diagnostics.extend(rescue(&applied.state, version, cause));
+            diagnostics.extend(rescue(&applied.state, version, &self.store.encryption, cause));
         }
         if diagnostics.has_errors() {
             return Err(diagnostics);
@@ -91,8 +91,9 @@ impl Run {
     }
 }
 
-fn rescue(state: &State, stored: Version, cause: &StateError) -> Diagnostics {
-    let written = save_copy(RESCUE_FILE.as_ref(), state, &Version { serial: stored.serial + 1, ..stored });
+fn rescue(state: &State, stored: Version, encryption: &Encryption, cause: &StateError) -> Diagnostics {
+    let written =
+        save_copy(RESCUE_FILE.as_ref(), state, &Version { serial: stored.serial + 1, ..stored }, encryption);
     let remedy = match written {
         Ok(()) => format!("It is in {RESCUE_FILE}. Once the cause is mended, run `windlass state push {RESCUE_FILE}`."),
         Err(_) => "The journal holds every change that was reported complete. Mend the cause, and run again in this folder.".into(),

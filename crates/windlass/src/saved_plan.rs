@@ -9,10 +9,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use windlass_config::{Config, Files, Given, Inputs, Origin};
 use windlass_engine::Plan;
-use windlass_state::{Version, private_file};
+use windlass_state::encryption::EncryptionError;
+use windlass_state::{Encryption, Version, private_file};
 use windlass_syntax::Diagnostics;
 use windlass_value::Str;
 
+use crate::flags::VariableFlags;
+use crate::project::{Context, Project};
 use crate::{Outcome, error, failed};
 
 /// The first line. A plan is read only by the version that wrote it, as with the peers.
@@ -23,6 +26,8 @@ pub struct SavedPlan {
     pub workspace: Str,
     /// The stored state that the plan was made from.
     pub state: Version,
+    /// The name of its store.
+    pub store: String,
     /// The version of each provider that made the plan.
     pub providers: BTreeMap<String, String>,
     pub files: Files,
@@ -30,10 +35,11 @@ pub struct SavedPlan {
 }
 
 impl SavedPlan {
-    pub fn write(&self, path: &Path) -> Outcome {
+    pub fn write(&self, path: &Path, encryption: &Encryption) -> Outcome {
         let write = || -> std::io::Result<()> {
             let mut bytes = HEADER.as_bytes().to_vec();
             serde_json::to_writer(&mut bytes, self)?;
+            let bytes = encryption.seal(bytes, None).map_err(std::io::Error::other)?;
             let mut file = private_file().truncate(true).open(path)?;
             // A file that was there keeps its mode, and a device such as /dev/null must.
             if file.metadata()?.is_file() {
@@ -65,9 +71,22 @@ impl SavedPlan {
         Self::deserialize(&mut reader).map(Some).map_err(damaged)
     }
 
-    pub fn read(path: &Path) -> Outcome<Self> {
-        let other = || error("Failed to read the plan", format!("{} is not a saved plan.", path.display()));
-        Self::decode(&read_file(path)?)?.ok_or_else(other)
+    /// The keys come from the configuration on disk, since the plan's own is encrypted with it.
+    pub fn read(path: &Path, context: &Context, variables: &VariableFlags) -> Outcome<Self> {
+        let (bytes, on_disk) = (read_file(path)?, Project::load_root(context, variables));
+        let unusable = |cause| {
+            error("Failed to read the plan", format!("{} cannot be used, because {cause}.", path.display()))
+        };
+        let encryption = match on_disk {
+            Ok(project) => project.encryption()?.plan.clone(),
+            Err(errors) if Encryption::is_sealed(&bytes) => return Err(errors),
+            Err(_) => Encryption::default(),
+        };
+        let opened = encryption.open(&bytes).map_err(unusable)?.bytes;
+        Self::decode(&opened)?.ok_or_else(|| match Encryption::is_sealed(&opened) {
+            true => unusable(EncryptionError::NoMethod),
+            false => error("Failed to read the plan", format!("{} is not a saved plan.", path.display())),
+        })
     }
 
     /// Gives the variables the values that they were planned with, and reports flags that say otherwise.

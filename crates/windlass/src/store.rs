@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_backend::{Backend, Local, Lock, LockError, LockInfo, Site};
-use windlass_state::{Ledger, Recovery, State, Verb, Version, private_file};
+use windlass_state::{
+    Encryption, Ledger, Recovery, Snapshot, State, StateError, Verb, Version, private_file,
+};
 use windlass_syntax::{Diagnostic, Diagnostics};
 
 use crate::flags::{LockFlags, StateFlags};
@@ -14,41 +16,70 @@ use crate::project::Project;
 use crate::ui::{self, counted};
 use crate::{Outcome, backend, error, failed};
 
+/// The states of one backend.
+pub struct Workspaces {
+    pub site: Box<dyn Site>,
+    pub encryption: Encryption,
+}
+
+impl Workspaces {
+    pub fn names(&self) -> Outcome<Vec<String>> {
+        self.site.workspaces().map_err(failed("Failed to list the workspaces"))
+    }
+
+    pub fn open(&self, name: &str) -> Outcome<Store> {
+        let backend = self.site.open(name).map_err(failed("Failed to open the state"))?;
+        Ok(Store { backend, encryption: self.encryption.clone() })
+    }
+}
+
 /// The state of one workspace.
-pub struct Store(Arc<dyn Backend>);
+pub struct Store {
+    backend: Arc<dyn Backend>,
+    pub encryption: Encryption,
+}
 
 impl Store {
     pub fn find(project: &Project, flags: &StateFlags) -> Outcome<Self> {
-        match (Self::at(&*backend::site(project)?, &project.around.workspace)?, &flags.state) {
+        match (backend::workspaces(project)?.open(&project.around.workspace)?, &flags.state) {
             (usual, None) => Ok(usual),
-            (usual, Some(path)) if !usual.is_remote() => Ok(Self::file(path)),
+            (usual, Some(path)) if !usual.is_remote() => Ok(usual.with_file(path)),
             _ => Err(error("Invalid -state option", "It is only for the local backend.")),
         }
     }
 
-    pub fn at(site: &dyn Site, workspace: &str) -> Outcome<Self> {
-        site.open(workspace).map(Self).map_err(failed("Failed to open the state"))
+    pub fn name(&self) -> String {
+        self.backend.name()
     }
 
     pub fn is_remote(&self) -> bool {
-        self.0.is_remote()
+        self.backend.is_remote()
     }
 
-    pub fn file(path: &Path) -> Self {
-        Self(Arc::new(Local::new(path)))
+    /// The state in a file that is encrypted like this one.
+    pub fn with_file(&self, path: &Path) -> Self {
+        Self { backend: Arc::new(Local::new(path)), encryption: self.encryption.clone() }
+    }
+
+    pub fn delete(&self) -> Outcome {
+        self.backend.delete().map_err(failed("Failed to delete the workspace"))
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
         let place = |store: &Self| {
-            let journal = std::path::absolute(store.0.journal_path()).ok()?;
-            Some((store.0.name(), journal.parent()?.canonicalize().ok()?, journal.file_name()?.to_owned()))
+            let journal = std::path::absolute(store.backend.journal_path()).ok()?;
+            Some((
+                store.backend.name(),
+                journal.parent()?.canonicalize().ok()?,
+                journal.file_name()?.to_owned(),
+            ))
         };
         place(self).is_some_and(|own| Some(own) == place(other))
     }
 
     /// Reads the state without locking or changing it.
     pub fn peek(&self) -> Outcome<Ledger> {
-        Ledger::peek(self.0.clone()).map_err(failed("Failed to read the state"))
+        Ledger::peek(self.backend.clone(), &self.encryption).map_err(failed("Failed to read the state"))
     }
 
     /// `None` with `-lock=false`.
@@ -59,17 +90,19 @@ impl Store {
         cancel: &CancellationToken,
     ) -> Outcome<Option<Lock>> {
         let (info, give_up) = (LockInfo::new(operation), || cancel.is_cancelled());
-        let acquire = || Lock::acquire(self.0.clone(), &info, flags.lock_timeout, give_up, report_stuck);
+        let acquire =
+            || Lock::acquire(self.backend.clone(), &info, flags.lock_timeout, give_up, report_stuck);
         flags.lock.then(acquire).transpose().map_err(failed("Error acquiring the state lock"))
     }
 
     pub fn force_unlock(&self, id: &str) -> Outcome {
-        self.0.force_unlock(id).map_err(failed("Failed to unlock the state"))
+        self.backend.force_unlock(id).map_err(failed("Failed to unlock the state"))
     }
 
     /// Reads the state in order to change it, and says what was found of a run that did not end.
     pub fn open(&self) -> Outcome<Ledger> {
-        let (ledger, recovery) = Ledger::open(self.0.clone()).map_err(failed("Failed to read the state"))?;
+        let (ledger, recovery) = Ledger::open(self.backend.clone(), &self.encryption)
+            .map_err(failed("Failed to read the state"))?;
         ui::diagnostics::show(recovery_warnings(&ledger, recovery));
         Ok(ledger)
     }
@@ -80,10 +113,16 @@ fn report_stuck(id: &str, cause: LockError) {
     ui::diagnostics::show(Diagnostic::warning("Failed to release the state lock", detail).into());
 }
 
+/// Reads a state file that the user has named.
+pub fn decode_copy(bytes: &[u8], encryption: &Encryption) -> Result<Snapshot, StateError> {
+    Snapshot::decode(&encryption.open_if_sealed(bytes)?)
+}
+
 /// Writes a state file that only its owner can read.
-pub fn save_copy(path: &Path, state: &State, version: &Version) -> io::Result<()> {
+pub fn save_copy(path: &Path, state: &State, version: &Version, encryption: &Encryption) -> io::Result<()> {
+    let bytes = state.sealed(version, encryption).map_err(io::Error::other)?;
     let mut file = private_file().truncate(true).open(path)?;
-    file.write_all(state.encode(version).map_err(io::Error::other)?.as_bytes())?;
+    file.write_all(&bytes)?;
     // A device, such as /dev/null, cannot be synced.
     if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) }
 }

@@ -1,24 +1,40 @@
 //! State on a server. A [`Service`] speaks to one kind, and [`Remote`] adds what all have in common.
 
+pub mod azurerm;
+pub mod gcs;
 pub mod http;
 pub mod kubernetes;
+pub mod pg;
+pub mod s3;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::runtime::Handle;
 use windlass_state::{StateError, Store, private_file};
 
-use crate::{Backend, LockError, LockInfo, holder};
+use crate::site::Configured;
+use crate::{Backend, Error, LockError, LockInfo, Site, Surroundings, holder};
 
+/// Where the states of all workspaces are.
+trait Server: Sync + 'static {
+    fn workspace(&self, name: &str) -> Result<impl Service, Error>;
+
+    /// In any order, with or without the default.
+    async fn workspaces(&self) -> Result<Vec<String>, Error>;
+}
+
+/// The state of one workspace.
 trait Service: Send + Sync + 'static {
     /// Tells this state from any other.
     fn name(&self) -> String;
 
     /// Empty if nothing is stored.
-    async fn read(&self) -> Result<Vec<u8>, StateError>;
+    async fn read(&self) -> Result<Vec<u8>, Error>;
 
-    async fn write(&self, snapshot: &[u8], lock: Option<&LockInfo>) -> Result<(), StateError>;
+    async fn write(&self, snapshot: &[u8], lock: Option<&LockInfo>) -> Result<(), Error>;
+
+    async fn delete(&self, lock: Option<&LockInfo>) -> Result<(), Error>;
 
     async fn lock(&self, info: &LockInfo) -> Result<(), LockError>;
 
@@ -34,6 +50,29 @@ fn wait<T: Send>(runtime: &Handle, work: impl AsyncFnOnce() -> T + Send) -> T {
     })
 }
 
+struct RemoteSite<S> {
+    server: S,
+    runtime: Handle,
+    journals: PathBuf,
+}
+
+fn site(server: impl Server, around: &Surroundings) -> Configured {
+    let runtime = Handle::try_current().map_err(StateError::backend)?;
+    Ok(Box::new(RemoteSite { server, runtime, journals: around.journals.clone() }))
+}
+
+impl<S: Server> Site for RemoteSite<S> {
+    fn open(&self, workspace: &str) -> Result<Arc<dyn Backend>, StateError> {
+        let (service, journal) =
+            (self.server.workspace(workspace)?, self.journals.join(format!("{workspace}.journal")));
+        Ok(Arc::new(Remote { service, runtime: self.runtime.clone(), journal, held: Mutex::default() }))
+    }
+
+    fn stored_workspaces(&self) -> Result<Vec<String>, StateError> {
+        Ok(wait(&self.runtime, async || self.server.workspaces().await)?)
+    }
+}
+
 struct Remote<S> {
     service: S,
     runtime: Handle,
@@ -42,12 +81,6 @@ struct Remote<S> {
 }
 
 impl<S: Service> Remote<S> {
-    fn backend(service: S, journals: &Path, workspace: &str) -> Result<Arc<dyn Backend>, StateError> {
-        let runtime = Handle::try_current().map_err(StateError::backend)?;
-        let journal = journals.join(format!("{workspace}.journal"));
-        Ok(Arc::new(Self { service, runtime, journal, held: Mutex::default() }))
-    }
-
     fn held(&self) -> std::sync::MutexGuard<'_, Option<LockInfo>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -86,12 +119,12 @@ impl<S: Service> Store for Remote<S> {
     }
 
     fn read(&self) -> Result<Vec<u8>, StateError> {
-        wait(&self.runtime, async || self.service.read().await)
+        Ok(wait(&self.runtime, async || self.service.read().await)?)
     }
 
     fn write(&self, snapshot: &[u8]) -> Result<(), StateError> {
         let lock = self.held().clone();
-        wait(&self.runtime, async || self.service.write(snapshot, lock.as_ref()).await)
+        Ok(wait(&self.runtime, async || self.service.write(snapshot, lock.as_ref()).await)?)
     }
 }
 
@@ -106,6 +139,11 @@ impl<S: Service> Backend for Remote<S> {
     fn unlock(&self) -> Result<(), LockError> {
         let Some(info) = self.held().take() else { return Ok(()) };
         wait(&self.runtime, async || self.service.unlock(&info).await)
+    }
+
+    fn delete(&self) -> Result<(), StateError> {
+        let lock = self.held().clone();
+        Ok(wait(&self.runtime, async || self.service.delete(lock.as_ref()).await)?)
     }
 
     fn force_unlock(&self, id: &str) -> Result<(), LockError> {

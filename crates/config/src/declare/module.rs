@@ -26,6 +26,8 @@ pub struct Module {
     pub required_providers: BTreeMap<Str, RequiredProvider>,
     pub provider_metas: BTreeMap<Str, Body>,
     pub backend: Option<BackendBlock>,
+    /// The `encryption` block, and then those that override it.
+    pub encryption: Vec<Body>,
     pub checks: Vec<CheckBlock>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,

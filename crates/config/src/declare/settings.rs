@@ -54,6 +54,11 @@ impl Module {
                             .map(|it| literal::duplicate("backend configuration", &it.span, span)),
                     );
                 }
+                "encryption" => {
+                    let first = self.encryption.first().filter(|_| !overrides);
+                    diagnostics.extend(first.map(|it| literal::duplicate("encryption block", it.span(), span)));
+                    self.encryption.push(nested.body);
+                }
                 "provider_meta" => {
                     check_local_name(&label, span, diagnostics);
                     for attribute in nested.body.just_attributes(diagnostics) {

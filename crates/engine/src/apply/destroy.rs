@@ -28,7 +28,7 @@ impl Applier<'_> {
         errand.line.release_slot();
         errand
             .line
-            .end(self.durable().await.and(destroyed), None)
+            .end_change(self.recorder, self.durable().await.and(destroyed), None)
             .inspect(|()| self.count(|tally| &mut tally.destroyed))
     }
 
@@ -89,11 +89,10 @@ impl Applier<'_> {
         let (addr, deposed) = (&job.change.addr, job.change.deposed.as_ref());
         self.settle(job, |instance| instance.set(deposed, None))?;
         self.durable().await?;
-        self.walk.engine.reporter.report(Event {
-            addr,
-            deposed,
-            activity: Activity::Forget,
-            stage: Stage::Finished { id: None },
+        let (reporter, addr, deposed) = (self.walk.engine.reporter.clone(), addr.clone(), deposed.cloned());
+        self.recorder.when_safe(move || {
+            let (activity, stage) = (Activity::Forget, Stage::Finished { id: None });
+            reporter.report(Event { addr: &addr, deposed: deposed.as_ref(), activity, stage });
         });
         self.count(|tally| &mut tally.forgotten);
         Ok(())

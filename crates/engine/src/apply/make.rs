@@ -105,7 +105,7 @@ impl Applier<'_> {
         let id = made.as_ref().ok().and_then(id_of).map(str::to_owned);
         errand
             .line
-            .end(made, id.as_deref())
+            .end_change(self.recorder, made, id)
             .inspect(|_| self.count(|tally| if is_new { &mut tally.added } else { &mut tally.changed }))
     }
 

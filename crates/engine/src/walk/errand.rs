@@ -165,6 +165,21 @@ impl<'e> Line<'e> {
         outcome
     }
 
+    /// Like [`Self::end`], for a change: success is reported once it can no longer be forgotten.
+    pub fn end_change<Found>(
+        &self,
+        recorder: &Recorder,
+        outcome: Outcome<Found>,
+        id: Option<String>,
+    ) -> Outcome<Found> {
+        if outcome.is_err() {
+            return self.end(outcome, None);
+        }
+        let watcher = self.watcher.clone();
+        recorder.when_safe(move || watcher.report(Stage::Finished { id: id.as_deref() }));
+        outcome
+    }
+
     /// Lets the provider add notes to the journal.
     pub fn journal_to(&self, recorder: &Arc<Recorder>, verb: Verb) {
         self.watcher.state().journal = Some((Arc::downgrade(recorder), verb));
@@ -218,6 +233,7 @@ impl<'e> Errand<'e> {
         let mut line =
             Line::new(walk, String::new(), node.body.as_ref(), Some((addr.clone(), deposed.cloned())));
         line.watcher.state().slot = Some(slot.ok_or_else(Diagnostics::new)?);
+        line.call.addr = Some(addr.clone());
         line.call.meta = node.meta.clone();
         line.call.interrupted = walk.start.unfinished.get(addr).and_then(|intent| intent.note.clone());
         Ok(Self { line, node, provider, provider_key })

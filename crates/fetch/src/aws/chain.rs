@@ -1,41 +1,70 @@
 //! Finding keys in the places, and the order, that the AWS SDKs use.
 
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use aws_lc_rs::digest;
 use serde::Deserialize;
 
 use super::profile::{Profiles, Section, in_aws_folder};
-use super::sts::Role;
-use super::{Keys, endpoint, read_token, unusable};
-use crate::{Client, Error, Method, Request, percent_encode, variable};
+use super::{Keys, Region, Role, WebToken, unusable};
+use crate::{Client, Error, Method, Request, percent_encode, read_token, variable};
 
 /// Bounds a chain of `source_profile` settings, which can be a loop.
 const MAX_ROLES: usize = 10;
 
-/// Tries `profile` if there is one. Otherwise: the environment's keys or web identity, the current profile,
-/// the container's role and the instance's role. Roles are assumed in `region`.
-pub async fn find_keys(client: &Client, profile: Option<&str>, region: &str) -> Result<Keys, Error> {
-    if profile.is_none() {
-        if let Some(keys) = from_environment() {
-            return Ok(keys);
-        }
-        if let Some((file, arn)) = variable("AWS_WEB_IDENTITY_TOKEN_FILE").zip(variable("AWS_ROLE_ARN")) {
-            let session_name = variable("AWS_ROLE_SESSION_NAME");
-            let role = Role { arn: &arn, session_name: session_name.as_deref(), external_id: None, region };
-            return role.assume_with_token(client, &file).await;
-        }
+/// Settings that come before the environment's.
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub keys: Option<Keys>,
+    pub profile: Option<String>,
+    pub config_files: Vec<PathBuf>,
+    pub credentials_files: Vec<PathBuf>,
+    pub web_identity: Option<(Role, WebToken)>,
+    /// Assumed with the keys that the rest give.
+    pub role: Option<Role>,
+    /// Where roles are assumed.
+    pub region: Region,
+    pub sts_endpoint: Option<String>,
+    pub metadata_endpoint: Option<String>,
+    pub skips_metadata: Option<bool>,
+}
+
+/// Without settings that say otherwise: the environment's keys or web identity, the current profile, the
+/// container's role, or the instance's role.
+pub async fn find_keys(client: &Client, sources: &Sources) -> Result<Keys, Error> {
+    let keys = first_keys(client, sources).await?;
+    match &sources.role {
+        Some(role) => role.assume(client, sources, &keys).await,
+        None => Ok(keys),
     }
-    let chain = Chain { client, profiles: Profiles::read()?, region };
-    let named = profile.map(String::from).or_else(|| variable("AWS_PROFILE"));
+}
+
+async fn first_keys(client: &Client, sources: &Sources) -> Result<Keys, Error> {
+    if let Some((role, token)) = &sources.web_identity {
+        return role.assume_with_token(client, sources, token).await;
+    }
+    if let Some(keys) =
+        sources.keys.clone().or_else(|| from_environment().filter(|_| sources.profile.is_none()))
+    {
+        return Ok(keys);
+    }
+    if let (None, Some(file), Some(arn)) =
+        (&sources.profile, variable("AWS_WEB_IDENTITY_TOKEN_FILE"), variable("AWS_ROLE_ARN"))
+    {
+        let role = Role { arn, session_name: variable("AWS_ROLE_SESSION_NAME"), ..Role::default() };
+        return role.assume_with_token(client, sources, &WebToken::File(file)).await;
+    }
+    let chain = Chain { client, profiles: Profiles::read(sources)?, sources };
+    let named = sources.profile.clone().or_else(|| variable("AWS_PROFILE"));
     let found = match named.or_else(|| variable("AWS_DEFAULT_PROFILE")) {
         None if chain.profiles.get("profile", "default").is_none() => None,
         name => chain.profile(name.as_deref().unwrap_or("default"), 0).await?,
     };
     match found {
         Some(keys) => Ok(keys),
-        None => from_machine().await,
+        None => from_machine(sources).await,
     }
 }
 
@@ -50,7 +79,7 @@ fn from_environment() -> Option<Keys> {
 struct Chain<'a> {
     client: &'a Client,
     profiles: Profiles,
-    region: &'a str,
+    sources: &'a Sources,
 }
 
 impl Chain<'_> {
@@ -77,20 +106,25 @@ impl Chain<'_> {
         if section.contains_key("mfa_serial") {
             return Err(broken("needs an MFA code. Export a session's keys instead"));
         }
-        let (session_name, external_id) = (setting("role_session_name"), setting("external_id"));
-        let role = Role { arn, session_name, external_id, region: self.region };
+        let [session_name, external_id] =
+            ["role_session_name", "external_id"].map(|it| section.get(it).cloned());
+        let seconds = setting("duration_seconds").and_then(|it| it.parse().ok());
+        let role = Role { arn: arn.into(), session_name, external_id, seconds, ..Role::default() };
         if let Some(file) = setting("web_identity_token_file") {
-            return role.assume_with_token(self.client, file).await.map(Some);
+            return role
+                .assume_with_token(self.client, self.sources, &WebToken::File(file.into()))
+                .await
+                .map(Some);
         }
         let source = match (setting("source_profile"), setting("credential_source")) {
             (Some(_), _) if depth == MAX_ROLES => return Err(broken("is part of a loop of source profiles")),
             (Some(source), _) => Box::pin(self.profile(source, depth + 1)).await?,
             (None, Some("Environment")) => from_environment(),
-            (None, Some("EcsContainer" | "Ec2InstanceMetadata")) => Some(from_machine().await?),
+            (None, Some("EcsContainer" | "Ec2InstanceMetadata")) => Some(from_machine(self.sources).await?),
             _ => own,
         };
         let source = source.ok_or_else(|| broken("has no credentials to assume its role with"))?;
-        role.assume(self.client, &source).await.map(Some)
+        role.assume(self.client, self.sources, &source).await.map(Some)
     }
 
     /// Uses the token that `aws sso login` left.
@@ -117,7 +151,7 @@ impl Chain<'_> {
             in_aws_folder(&format!("sso/cache/{key}.json")).and_then(|path| std::fs::read(path).ok());
         let cached: Cached =
             cached.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(expired)?;
-        let portal = endpoint("SSO", "portal.sso", setting("sso_region")?)?;
+        let portal = Region::named(setting("sso_region")?).endpoint("SSO", "portal.sso")?;
         let request = Request::new(&format!("{portal}/federation/credentials"))?
             .query("account_id", setting("sso_account_id")?)
             .query("role_name", setting("sso_role_name")?)
@@ -140,7 +174,7 @@ async fn from_process(command: &str) -> Result<Keys, Error> {
     serde_json::from_slice(&output.stdout).map_err(|_| unusable("credential_process printed no keys"))
 }
 
-async fn from_machine() -> Result<Keys, Error> {
+async fn from_machine(sources: &Sources) -> Result<Keys, Error> {
     let client = Client::for_metadata();
     let relative =
         variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI").map(|it| format!("http://169.254.170.2{it}"));
@@ -148,11 +182,12 @@ async fn from_machine() -> Result<Keys, Error> {
         return from_container(&client, Request::new(&url)?).await;
     }
     let none = || unusable("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE");
-    if variable("AWS_EC2_METADATA_DISABLED").is_some_and(|it| it.eq_ignore_ascii_case("true")) {
+    let is_disabled = variable("AWS_EC2_METADATA_DISABLED").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    if sources.skips_metadata.unwrap_or(is_disabled) {
         return Err(none());
     }
-    let base =
-        variable("AWS_EC2_METADATA_SERVICE_ENDPOINT").unwrap_or_else(|| "http://169.254.169.254".into());
+    let base = sources.metadata_endpoint.clone().or_else(|| variable("AWS_EC2_METADATA_SERVICE_ENDPOINT"));
+    let base = base.unwrap_or_else(|| "http://169.254.169.254".into());
     let at = |path: &str| Request::new(&format!("{}/latest/{path}", base.trim_end_matches('/')));
     let session = at("api/token")?.header("x-aws-ec2-metadata-token-ttl-seconds", "60").body(Method::PUT, "");
     // The first version of the service has no sessions, and a container may be too many hops away for one.

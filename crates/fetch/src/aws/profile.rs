@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
+use super::Sources;
 use crate::{Error, variable};
 
 pub type Section = HashMap<String, String>;
@@ -17,16 +18,19 @@ pub fn in_aws_folder(name: &str) -> Option<PathBuf> {
 }
 
 impl Profiles {
-    pub fn read() -> Result<Self, Error> {
+    /// Without any of its own files, `sources` means the usual ones.
+    pub fn read(sources: &Sources) -> Result<Self, Error> {
         let mut profiles = Self::default();
-        for (setting, name) in [("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")]
-        {
-            let Some(path) = variable(setting).map(PathBuf::from).or_else(|| in_aws_folder(name)) else {
-                continue;
-            };
-            match fs::read_to_string(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                text => profiles.add(&text.map_err(Error::file(&path))?, name == "credentials"),
+        for (given, setting, name) in [
+            (&sources.config_files, "AWS_CONFIG_FILE", "config"),
+            (&sources.credentials_files, "AWS_SHARED_CREDENTIALS_FILE", "credentials"),
+        ] {
+            let usual = variable(setting).map(PathBuf::from).or_else(|| in_aws_folder(name));
+            for path in given.iter().chain(usual.iter().filter(|_| given.is_empty())) {
+                match fs::read_to_string(path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                    text => profiles.add(&text.map_err(Error::file(path))?, name == "credentials"),
+                }
             }
         }
         Ok(profiles)

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
-use super::Keys;
-use crate::{Client, Error, Request, percent_encode};
+use super::{Fault, Keys};
+use crate::{Client, Error, Request, Retries, percent_encode_path};
 
 pub struct Bucket {
     /// With the bucket's name in its host or its path, and no slash at the end.
@@ -13,9 +13,12 @@ pub struct Bucket {
 impl Bucket {
     /// A signed request for an object, or for one version of it.
     pub fn object(&self, key: &str, version: Option<&str>) -> Result<Request, Error> {
-        let path = key.split('/').map(percent_encode).collect::<Vec<_>>().join("/");
-        let request = Request::new(&format!("{}/{path}", self.url))?;
+        let request = self.unsigned(key)?;
         Ok(self.sign(version.into_iter().fold(request, |it, version| it.query("versionId", version))))
+    }
+
+    pub fn unsigned(&self, key: &str) -> Result<Request, Error> {
+        Request::new(&format!("{}/{}", self.url, percent_encode_path(key)))
     }
 
     /// The keys that start with `prefix`.
@@ -35,7 +38,8 @@ impl Bucket {
         let first = Request::new(&self.url)?.query("list-type", "2").query("prefix", prefix);
         let (mut keys, mut request) = (Vec::new(), first.clone());
         loop {
-            let page: Page = client.get_with_headers(&self.sign(request)).await?.xml()?;
+            let page: Page =
+                Fault::check(client.exchange(&self.sign(request), Retries::default()).await?)?.xml()?;
             keys.extend(page.contents.into_iter().map(|object| object.key));
             let Some(token) = page.next_continuation_token.filter(|it| !it.is_empty()) else {
                 return Ok(keys);
@@ -44,7 +48,7 @@ impl Bucket {
         }
     }
 
-    fn sign(&self, request: Request) -> Request {
+    pub fn sign(&self, request: Request) -> Request {
         self.keys.sign(request, "s3", &self.region)
     }
 }

@@ -1,51 +1,112 @@
 //! Trading one identity for a role's keys.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::{Keys, endpoint, read_token};
-use crate::{Client, Error, Request};
+use super::{Fault, Keys, Sources};
+use crate::{Client, Error, Request, Retries, read_token};
 
-pub struct Role<'a> {
-    pub arn: &'a str,
-    pub session_name: Option<&'a str>,
-    pub external_id: Option<&'a str>,
-    pub region: &'a str,
+#[derive(Clone, Default)]
+pub struct Role {
+    pub arn: String,
+    pub session_name: Option<String>,
+    pub external_id: Option<String>,
+    pub seconds: Option<u64>,
+    pub policy: Option<String>,
+    pub policy_arns: Vec<String>,
+    pub tags: Vec<(String, String)>,
+    pub transitive_tag_keys: Vec<String>,
 }
 
-impl Role<'_> {
-    pub async fn assume(&self, client: &Client, keys: &Keys) -> Result<Keys, Error> {
-        let request = self.request("AssumeRole", self.external_id.map(|id| ("ExternalId", id)))?;
-        granted(client, &keys.sign(request, "sts", self.region)).await
+#[derive(Clone)]
+pub enum WebToken {
+    Given(String),
+    File(String),
+}
+
+type Fields = Vec<(String, String)>;
+
+#[derive(Deserialize)]
+struct Grant {
+    #[serde(rename = "Credentials")]
+    keys: Keys,
+}
+
+impl Role {
+    pub(super) async fn assume(
+        &self,
+        client: &Client,
+        sources: &Sources,
+        keys: &Keys,
+    ) -> Result<Keys, Error> {
+        Ok(ask::<Grant>(client, sources, Some(keys), "AssumeRole", self.fields()).await?.keys)
     }
 
-    pub async fn assume_with_token(&self, client: &Client, token_file: &str) -> Result<Keys, Error> {
-        let token = read_token(token_file)?;
-        granted(client, &self.request("AssumeRoleWithWebIdentity", Some(("WebIdentityToken", &token)))?).await
+    pub(super) async fn assume_with_token(
+        &self,
+        client: &Client,
+        sources: &Sources,
+        token: &WebToken,
+    ) -> Result<Keys, Error> {
+        let token = match token {
+            WebToken::Given(token) => token.clone(),
+            WebToken::File(path) => read_token(path)?,
+        };
+        let fields = [self.fields(), vec![("WebIdentityToken".into(), token)]].concat();
+        Ok(ask::<Grant>(client, sources, None, "AssumeRoleWithWebIdentity", fields).await?.keys)
     }
 
-    fn request(&self, action: &str, extra: Option<(&str, &str)>) -> Result<Request, Error> {
-        let session = self.session_name.unwrap_or("windlass");
-        let mut fields = vec![
-            ("Action", action),
-            ("Version", "2011-06-15"),
-            ("RoleArn", self.arn),
-            ("RoleSessionName", session),
+    fn fields(&self) -> Fields {
+        let single = [
+            ("RoleArn", Some(self.arn.clone())),
+            ("RoleSessionName", Some(self.session_name.as_deref().unwrap_or("windlass").into())),
+            ("ExternalId", self.external_id.clone()),
+            ("DurationSeconds", self.seconds.map(|it| it.to_string())),
+            ("Policy", self.policy.as_deref().map(|it| it.trim().into())),
         ];
-        fields.extend(extra);
-        Ok(Request::new(&endpoint("STS", "sts", self.region)?)?.form(&fields))
+        let mut fields: Fields =
+            single.into_iter().filter_map(|(name, it)| Some((name.into(), it?))).collect();
+        let (keys, values) = self.tags.iter().cloned().unzip();
+        for (list, part, items) in [
+            ("PolicyArns", ".arn", &self.policy_arns),
+            ("Tags", ".Key", &keys),
+            ("Tags", ".Value", &values),
+            ("TransitiveTagKeys", "", &self.transitive_tag_keys),
+        ] {
+            fields.extend(
+                (1..).zip(items).map(|(at, item)| (format!("{list}.member.{at}{part}"), item.clone())),
+            );
+        }
+        fields
     }
 }
 
-async fn granted(client: &Client, request: &Request) -> Result<Keys, Error> {
+/// The account that the keys belong to.
+pub async fn account_id(client: &Client, sources: &Sources, keys: &Keys) -> Result<String, Error> {
     #[derive(Deserialize)]
-    struct Answer {
-        #[serde(rename = "AssumeRoleResult", alias = "AssumeRoleWithWebIdentityResult")]
-        grant: Grant,
+    #[serde(rename_all = "PascalCase")]
+    struct Caller {
+        account: String,
     }
+    Ok(ask::<Caller>(client, sources, Some(keys), "GetCallerIdentity", Fields::new()).await?.account)
+}
+
+async fn ask<T: DeserializeOwned>(
+    client: &Client,
+    sources: &Sources,
+    keys: Option<&Keys>,
+    action: &str,
+    fields: Fields,
+) -> Result<T, Error> {
     #[derive(Deserialize)]
-    struct Grant {
-        #[serde(rename = "Credentials")]
-        keys: Keys,
+    struct Answer<T> {
+        #[serde(rename = "AssumeRoleResult")]
+        #[serde(alias = "AssumeRoleWithWebIdentityResult", alias = "GetCallerIdentityResult")]
+        result: T,
     }
-    Ok(client.get_with_headers(request).await?.xml::<Answer>()?.grant.keys)
+    let url = sources.sts_endpoint.clone().map_or_else(|| sources.region.endpoint("STS", "sts"), Ok)?;
+    let head = vec![("Action".into(), action.into()), ("Version".into(), "2011-06-15".into())];
+    let request = Request::new(&url)?.form(&[head, fields].concat());
+    let request = keys.into_iter().fold(request, |it, keys| keys.sign(it, "sts", &sources.region.name));
+    Ok(Fault::check(client.exchange(&request, Retries::default()).await?)?.xml::<Answer<T>>()?.result)
 }

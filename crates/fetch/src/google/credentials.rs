@@ -1,14 +1,13 @@
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Client, Error, Method, Request, variable};
+use crate::{Client, Error, Method, Request, jwt, variable};
 
 const TOKEN_URL: &str = "https://oauth2.googleapis.com/token";
 const EVERYTHING: &str = "https://www.googleapis.com/auth/cloud-platform";
@@ -56,21 +55,55 @@ fn unusable(problem: impl Into<String>) -> Error {
     Error::Credentials { cloud: "Google", problem: problem.into() }
 }
 
-/// An access token from `GOOGLE_OAUTH_ACCESS_TOKEN`, the file in `GOOGLE_APPLICATION_CREDENTIALS`, the
-/// default credentials of `gcloud`, or the machine's service account.
-pub async fn find_token(client: &Client, scope: &str) -> Result<String, Error> {
-    if let Some(token) = variable("GOOGLE_OAUTH_ACCESS_TOKEN") {
+/// Settings that come before the environment's.
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub token: Option<String>,
+    /// What a credentials file holds.
+    pub credentials: Option<String>,
+    /// A service account to act as, and the chain of those that lead to it.
+    pub impersonated: Option<(String, Vec<String>)>,
+    /// In place of `googleapis.com`.
+    pub universe: Option<String>,
+}
+
+impl Sources {
+    pub fn domain(&self) -> &str {
+        self.universe.as_deref().unwrap_or("googleapis.com")
+    }
+}
+
+/// Without settings that say otherwise: an access token from `GOOGLE_OAUTH_ACCESS_TOKEN`, the file in
+/// `GOOGLE_APPLICATION_CREDENTIALS`, the default credentials of `gcloud`, or the machine's service account.
+pub async fn find_token(client: &Client, sources: &Sources, scope: &str) -> Result<String, Error> {
+    let Some((account, delegates)) = &sources.impersonated else {
+        return own_token(client, sources, scope).await;
+    };
+    let name = |account: &String| format!("projects/-/serviceAccounts/{account}");
+    let url = format!("https://iamcredentials.{}/v1/{}:generateAccessToken", sources.domain(), name(account));
+    let delegates: Vec<_> = delegates.iter().map(name).collect();
+    granted(client, impersonation(&url, &own_token(client, sources, EVERYTHING).await?, scope, &delegates)?)
+        .await
+}
+
+async fn own_token(client: &Client, sources: &Sources, scope: &str) -> Result<String, Error> {
+    if let Some(token) = sources.token.clone().or_else(|| variable("GOOGLE_OAUTH_ACCESS_TOKEN")) {
         return Ok(token);
+    }
+    let parse = |bytes: &[u8], name: &dyn Display| {
+        let unknown = |_| unusable(format!("{name} is no kind of credentials file that windlass knows"));
+        serde_json::from_slice::<Account>(bytes).map_err(unknown)
+    };
+    if let Some(text) = &sources.credentials {
+        return parse(text.as_bytes(), &"the setting")?.token(client, scope).await;
     }
     let gclouds =
         std::env::home_dir().map(|it| it.join(".config/gcloud/application_default_credentials.json"));
     let chosen = variable("GOOGLE_APPLICATION_CREDENTIALS").map(PathBuf::from);
     if let Some(path) = chosen.or(gclouds.filter(|path| path.exists())) {
-        let account: Account = serde_json::from_slice(&fs::read(&path).map_err(Error::file(&path))?)
-            .map_err(|_| {
-                unusable(format!("{} is no kind of credentials file that windlass knows", path.display()))
-            })?;
-        return account.token(client, scope).await;
+        return parse(&fs::read(&path).map_err(Error::file(&path))?, &path.display())?
+            .token(client, scope)
+            .await;
     }
     let host = variable("GCE_METADATA_HOST").unwrap_or_else(|| "169.254.169.254".into());
     let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
@@ -106,7 +139,12 @@ impl Account {
                 ])
             }
             Self::Impersonated { source_credentials, service_account_impersonation_url: url } => {
-                impersonation(url, &Box::pin(source_credentials.token(client, EVERYTHING)).await?, scope)?
+                impersonation(
+                    url,
+                    &Box::pin(source_credentials.token(client, EVERYTHING)).await?,
+                    scope,
+                    &[],
+                )?
             }
             Self::External {
                 audience,
@@ -124,7 +162,7 @@ impl Account {
                     ("subject_token", &credential_source.token(client).await?),
                 ]);
                 match account {
-                    Some(url) => impersonation(url, &granted(client, exchange).await?, scope)?,
+                    Some(url) => impersonation(url, &granted(client, exchange).await?, scope, &[])?,
                     None => exchange,
                 }
             }
@@ -154,22 +192,14 @@ impl Subject {
     }
 }
 
-fn impersonation(url: &str, token: &str, scope: &str) -> Result<Request, Error> {
+fn impersonation(url: &str, token: &str, scope: &str, delegates: &[String]) -> Result<Request, Error> {
     let request = Request::new(url)?.header("authorization", format!("Bearer {token}"));
     Ok(request
         .header("content-type", "application/json")
-        .body(Method::POST, json!({"scope": [scope]}).to_string()))
+        .body(Method::POST, json!({"scope": [scope], "delegates": delegates}).to_string()))
 }
 
-/// A JSON web token, signed with RS256.
 fn signed_claims(claims: &serde_json::Value, pem: &str) -> Option<String> {
-    let der = BASE64_STANDARD
-        .decode(pem.lines().filter(|line| !line.starts_with("-----")).collect::<String>())
-        .ok()?;
-    let key = RsaKeyPair::from_pkcs8(&der).or_else(|_| RsaKeyPair::from_der(&der)).ok()?;
-    let parts = [&json!({"alg": "RS256", "typ": "JWT"}), claims];
-    let message = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-    let mut signature = vec![0; key.public_modulus_len()];
-    key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message.as_bytes(), &mut signature).ok()?;
-    Some(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
+    let encoded: String = pem.lines().filter(|line| !line.starts_with("-----")).collect();
+    jwt::signed(json!({}), claims, &BASE64_STANDARD.decode(encoded).ok()?)
 }

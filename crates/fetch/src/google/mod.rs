@@ -1,7 +1,7 @@
-//! Google's application default credentials, and reading from Cloud Storage.
+//! Google's application default credentials, and Cloud Storage.
 
 mod credentials;
 mod storage;
 
-pub use credentials::find_token;
+pub use credentials::{Sources, find_token};
 pub use storage::Bucket;

@@ -2,11 +2,13 @@
 
 use serde_json::Value as Json;
 use windlass_cluster::Shape;
-use windlass_provider::{FunctionParameter, FunctionSignature, Problem};
+use windlass_provider::{FunctionSignature, Problem};
 use windlass_value::{Type, Value, json};
 use windlass_yaml::json as yaml;
 
 use super::shaping;
+
+pub const NAMES: [&str; 3] = ["manifest_decode", "manifest_decode_multi", "manifest_encode"];
 
 pub fn signature(name: &str) -> Option<FunctionSignature> {
     let (ty, result) = match name {
@@ -14,9 +16,7 @@ pub fn signature(name: &str) -> Option<FunctionSignature> {
         "manifest_encode" => (Type::Dynamic, Type::String),
         _ => return None,
     };
-    let parameter =
-        FunctionParameter { name: "manifest".into(), ty, allow_null: false, allow_unknown: false };
-    Some(FunctionSignature { parameters: vec![parameter], variadic: None, result })
+    Some(FunctionSignature::unary("manifest", ty, false, result))
 }
 
 fn invalid(reason: impl std::fmt::Display) -> Problem {

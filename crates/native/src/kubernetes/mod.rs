@@ -149,6 +149,10 @@ impl Provider for Kubernetes {
         })
     }
 
+    fn function_names(&self) -> Vec<Str> {
+        functions::NAMES.map(Str::from).into()
+    }
+
     async fn function(&self, name: &str) -> Result<Option<FunctionSignature>, Problems> {
         Ok(functions::signature(name))
     }

@@ -274,6 +274,10 @@ impl Provider for Client {
         self.ask::<wire::Checked>(&call, Method::CloseEphemeralResource, &request).await.map(drop)
     }
 
+    fn function_names(&self) -> Vec<Str> {
+        self.catalog.function_names()
+    }
+
     async fn function(&self, name: &str) -> Result<Option<FunctionSignature>, Problems> {
         Ok(self.catalog.function(name)?)
     }

@@ -8,7 +8,7 @@ pub(crate) use write::instance as write_instance;
 
 use serde::{Deserialize, Serialize};
 
-use crate::State;
+use crate::{Encryption, State, StateError};
 
 /// Which history a snapshot belongs to, and its place in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,13 @@ pub struct Version {
 pub struct Snapshot {
     pub version: Version,
     pub state: State,
+}
+
+impl State {
+    /// The bytes to store.
+    pub fn sealed(&self, version: &Version, encryption: &Encryption) -> Result<Vec<u8>, StateError> {
+        Ok(encryption.seal(self.encode(version)?.into_bytes(), Some(version))?)
+    }
 }
 
 /// For saved plans, which carry the state they start from.
@@ -41,7 +48,6 @@ impl<'de> Deserialize<'de> for State {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::StateError;
 
     const SAMPLE: &str = concat!(
         r#"{"version":4,"terraform_version":"1.11.5","serial":7,"lineage":"l","#,
@@ -68,7 +74,7 @@ mod tests {
     fn what_is_not_format_4_is_refused() {
         let refusal = |text: &str| Snapshot::decode(text.as_bytes()).unwrap_err();
         assert!(matches!(refusal(r#"{"version":3}"#), StateError::Format(3)));
-        assert!(matches!(refusal(r#"{"serial":1,"encrypted_data":""}"#), StateError::Encrypted));
+        assert!(matches!(refusal(r#"{"serial":1,"encrypted_data":""}"#), StateError::Encryption(_)));
         assert!(matches!(refusal(&SAMPLE[..200]), StateError::Malformed(_)));
         assert!(matches!(refusal("{}"), StateError::Malformed(_)));
     }

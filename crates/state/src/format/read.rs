@@ -9,6 +9,7 @@ use windlass_value::addr::{InstanceKey, ProviderConfigAddr, Resource, ResourceAd
 use windlass_value::{Path, Step, Str, Type, json};
 
 use super::{Snapshot, Version};
+use crate::encryption::EncryptionError;
 use crate::model::Foreign;
 use crate::{Instance, Output, ResourceState, State, StateError, Stored};
 
@@ -48,7 +49,7 @@ impl Snapshot {
         let mut file: Fields =
             serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
         if file.0.contains_key("encrypted_data") {
-            return Err(StateError::Encrypted);
+            return Err(EncryptionError::NoMethod.into());
         }
         match file.required("version")? {
             4 => file.0.remove("terraform_version"),

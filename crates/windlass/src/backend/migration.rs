@@ -1,17 +1,16 @@
 //! Copying every workspace's state from one backend to another.
 
-use windlass_backend::Site;
 use windlass_state::{Snapshot, State};
 
 use crate::edit::Edit;
 use crate::flags::LockFlags;
-use crate::store::Store;
+use crate::store::Workspaces;
 use crate::ui::{self, prompt};
-use crate::{Outcome, error, failed};
+use crate::{Outcome, error};
 
 pub struct Migration<'a> {
-    pub from: &'a dyn Site,
-    pub to: &'a dyn Site,
+    pub from: &'a Workspaces,
+    pub to: &'a Workspaces,
     pub lock: &'a LockFlags,
     /// A local state that stayed would be offered again, out of date, in every fresh checkout.
     pub empties_source: bool,
@@ -21,13 +20,13 @@ impl Migration<'_> {
     /// Every state is locked, and the whole approved, before the first is written.
     pub async fn run(&self, is_approved: bool, may_ask: bool) -> Outcome {
         let mut copies = Vec::new();
-        for name in self.from.workspaces().map_err(failed("Failed to list the workspaces"))? {
-            let source = Store::at(self.from, &name)?;
+        for name in self.from.names()? {
+            let source = self.from.open(&name)?;
             let held = source.peek()?;
             if held.state().is_empty() {
                 continue;
             }
-            let target = Store::at(self.to, &name)?;
+            let target = self.to.open(&name)?;
             // Two sets of settings can lead to one state, which cannot be locked twice.
             let is_there = |there: &windlass_state::Ledger| {
                 source.is_remote() && (there.version(), there.state()) == (held.version(), held.state())

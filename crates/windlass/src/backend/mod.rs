@@ -4,13 +4,14 @@ mod migration;
 mod record;
 pub mod setup;
 
-use windlass_backend::{Kind, LOCAL, Site, Surroundings};
+use windlass_backend::{Kind, LOCAL, Surroundings};
 use windlass_config::{BoundBody, Config, not_implemented};
 use windlass_install::data_dir;
 use windlass_syntax::{Body, Diagnostics};
 use windlass_value::Value;
 
 use crate::project::Project;
+use crate::store::Workspaces;
 use crate::{Outcome, error, failed};
 
 #[derive(Clone)]
@@ -49,12 +50,6 @@ fn evaluate(project: &Project, kind: &Kind, body: &Body) -> Outcome<Value> {
 }
 
 fn written(project: &Project) -> Outcome<Option<Choice>> {
-    if std::env::var_os("TF_ENCRYPTION").is_some_and(|it| !it.is_empty()) {
-        return Err(error(
-            "Not implemented",
-            "windlass does not implement state encryption, which TF_ENCRYPTION asks for.",
-        ));
-    }
     let Some(block) = &project.config.root().backend else { return Ok(None) };
     let lacking = || not_implemented(format!("the backend {:?}", block.kind), &block.span);
     let kind = Kind::named(&block.kind).ok_or_else(lacking)?;
@@ -63,18 +58,19 @@ fn written(project: &Project) -> Outcome<Option<Choice>> {
 }
 
 /// With no choice, state is local.
-fn connect(choice: Option<&Choice>) -> Outcome<Box<dyn Site>> {
+fn connect(project: &Project, choice: Option<&Choice>) -> Outcome<Workspaces> {
     let around =
         Surroundings { journals: data_dir(), cluster_settings: windlass_native::backend_cluster_settings };
     let (kind, settings) = choice.map_or((&LOCAL, Value::NULL), |it| (it.kind, it.settings.clone()));
-    (kind.configure)(&settings, &around).map_err(failed("Invalid backend settings"))
+    let site = (kind.configure)(&settings, &around).map_err(failed("Invalid backend settings"))?;
+    Ok(Workspaces { site, encryption: project.encryption()?.state.clone() })
 }
 
-pub fn site(project: &Project) -> Outcome<Box<dyn Site>> {
+pub fn workspaces(project: &Project) -> Outcome<Workspaces> {
     match (written(project)?, record::read()?) {
-        (None, None) => connect(None),
-        (Some(written), None) if written.kind.name == LOCAL.name => connect(Some(&written)),
-        (Some(written), Some(recorded)) if recorded.stands_for(&written) => connect(Some(&recorded)),
+        (None, None) => connect(project, None),
+        (Some(written), None) if written.kind.name == LOCAL.name => connect(project, Some(&written)),
+        (Some(written), Some(recorded)) if recorded.stands_for(&written) => connect(project, Some(&recorded)),
         _ => Err(error(
             "Backend initialization required",
             "The backend in the configuration is not the one that this folder was initialized with. Run `windlass init`.",

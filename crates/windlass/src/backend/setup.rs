@@ -55,14 +55,14 @@ pub async fn run(project: &Project, flags: &BackendFlags, may_ask: bool) -> Outc
         }
         (None, _) => {}
     }
-    let to = connect(wanted.as_ref())?;
+    let to = connect(project, wanted.as_ref())?;
     if !wanted.as_ref().zip(former.as_ref()).is_some_and(|(wanted, former)| wanted.is_same_as(former)) {
         if former.is_some() && !migrates {
             let detail = "To copy the state from the former backend, run `windlass init -migrate-state`. \
                           To use the new one as it is, run `windlass init -reconfigure`.";
             return Err(error("Backend configuration changed", detail));
         }
-        let (from, to) = (&*connect(former.as_ref())?, &*to);
+        let (from, to) = (&connect(project, former.as_ref())?, &to);
         let migration = Migration { from, to, lock: &flags.lock, empties_source: former.is_none() };
         migration.run(flags.force_copy, may_ask).await?;
     }

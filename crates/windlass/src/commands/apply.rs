@@ -157,7 +157,7 @@ async fn apply_saved(
     path: &Path,
     cancel: CancellationToken,
 ) -> Outcome<(PlanMode, Applied)> {
-    let (saved, asked) = (SavedPlan::read(path)?, args.plan.options()?);
+    let (saved, asked) = (SavedPlan::read(path, context, &args.run.variables)?, args.plan.options()?);
     let mode = saved.plan.options.mode;
     if asked.is_partial() || !asked.replace.is_empty() || ![PlanMode::Normal, mode].contains(&asked.mode) {
         return Err(error(
@@ -178,6 +178,10 @@ async fn apply_saved(
         return stale("Other versions of the providers have been selected since it was made.");
     }
     let ledger = run.store.open()?;
+    // Only a state that has been written has a lineage to be known by.
+    if saved.state.lineage.is_empty() && saved.store != run.store.name() {
+        return stale("It was made for another backend.");
+    }
     if *ledger.version() != saved.state {
         return stale("The state has changed since it was made.");
     }

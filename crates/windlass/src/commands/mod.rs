@@ -1,6 +1,7 @@
 //! The commands: a file for each, with its arguments and one function.
 
 mod apply;
+mod completion;
 mod console;
 mod docs;
 mod fmt;
@@ -61,6 +62,7 @@ enum Command {
     /// Bring the state up to date with the real objects, without asking
     Refresh(apply::Args),
     Test(test::Args),
+    Completion(completion::Args),
     Console(console::Args),
     Docs(Box<docs::Args>),
     Import(import::Args),
@@ -121,6 +123,7 @@ impl Cli {
             Command::Providers(args) => providers::run(context, args).await?,
             Command::Refresh(args) => apply::run(context, args.refreshing()).await?,
             Command::Test(args) => return test::run(context, args).await,
+            Command::Completion(args) => completion::run(args)?,
             Command::Console(args) => console::run(context, args).await?,
             Command::Docs(args) => docs::run(*args)?,
             Command::Import(args) => import::run(context, args).await?,

@@ -47,11 +47,12 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
         let saved = SavedPlan {
             workspace: run.project.around.workspace.clone(),
             state: ledger.version().clone(),
+            store: run.store.name(),
             providers: run.providers.versions(),
             files: run.project.config.files.clone(),
             plan,
         };
-        saved.write(path)?;
+        saved.write(path, &run.project.encryption()?.plan)?;
     }
     if let Some(path) = args.out.filter(|_| !args.run.json) {
         let path = path.to_string_lossy();

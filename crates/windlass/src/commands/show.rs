@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
-use windlass_state::{Snapshot, State};
+use windlass_state::State;
 
+use crate::encryption::Targets;
 use crate::flags::{StateFlags, VariableFlags};
 use crate::project::{Context, Project};
 use crate::providers::Providers;
 use crate::saved_plan::{SavedPlan, read_file};
-use crate::store::Store;
+use crate::store::{Store, decode_copy};
 use crate::{Outcome, failed, json, ui};
 
 /// Show the state, or a saved plan
@@ -33,7 +34,7 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Outcome {
     if let Some(path) = &args.plan {
-        return show_plan(context, &args, &SavedPlan::read(path)?);
+        return show_plan(context, &args, &SavedPlan::read(path, context, &args.variables)?);
     }
     let bytes = args.file.as_deref().map(read_file).transpose()?;
     if let Some(saved) = bytes.as_deref().map(SavedPlan::decode).transpose()?.flatten() {
@@ -42,8 +43,14 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
     let project = Project::load(context, &args.variables)?;
     match bytes {
         Some(bytes) => {
+            let Targets { plan, state, .. } = &**project.encryption()?;
+            if let Ok(opened) = plan.open_if_sealed(&bytes)
+                && let Some(saved) = SavedPlan::decode(&opened)?
+            {
+                return show_plan(context, &args, &saved);
+            }
             let snapshot =
-                Snapshot::decode(&bytes).map_err(failed("The file is neither a plan nor a state"))?;
+                decode_copy(&bytes, state).map_err(failed("The file is neither a plan nor a state"))?;
             show_state(&project, &args, &snapshot.state).await
         }
         None => {

@@ -1,14 +1,12 @@
 use std::path::PathBuf;
 
-use windlass_backend::Site;
-use windlass_state::Snapshot;
 use windlass_value::addr::Mode;
 
 use crate::edit::Edit;
 use crate::flags::{LockFlags, VariableFlags};
 use crate::project::{Context, Project};
 use crate::saved_plan::read_file;
-use crate::store::Store;
+use crate::store::{Workspaces, decode_copy};
 use crate::workspaces::{self, Name};
 use crate::{Outcome, backend, error, failed, signals, ui};
 
@@ -55,18 +53,18 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Outcome {
-    let find = |variables| backend::site(&Project::load_root(context, &variables)?);
+    let find = |variables| backend::workspaces(&Project::load_root(context, &variables)?);
     let current = workspaces::current()?;
     let report = match command {
         Command::Show => current.to_string(),
         Command::List(variables) => {
             let line = |name: &String| format!("{} {name}\n", if **name == *current { '*' } else { ' ' });
-            names(&*find(variables)?)?.iter().map(line).collect()
+            find(variables)?.names()?.iter().map(line).collect()
         }
         Command::New { name, state, lock, variables } => {
-            create(&*find(variables)?, &name, &state.map_or(Ok(Vec::new()), |file| read_file(&file))?, &lock)?
+            create(&find(variables)?, &name, &state.map_or(Ok(Vec::new()), |file| read_file(&file))?, &lock)?
         }
-        Command::Select { name, or_create, lock, variables } => match &*find(variables)? {
+        Command::Select { name, or_create, lock, variables } => match &find(variables)? {
             all if or_create && !has(all, &name)? => create(all, &name, &[], &lock)?,
             all => {
                 require(all, &name)?;
@@ -79,20 +77,16 @@ pub fn run(context: &Context, command: Command) -> Outcome {
             let detail = "Neither the default workspace nor the current one can be deleted.";
             return Err(error("Cannot delete the workspace", detail));
         }
-        Command::Delete { name, force, lock, variables } => delete(&*find(variables)?, &name, force, &lock)?,
+        Command::Delete { name, force, lock, variables } => delete(&find(variables)?, &name, force, &lock)?,
     };
     ui::print_result(&format!("{report}\n"))
 }
 
-fn names(all: &dyn Site) -> Outcome<Vec<String>> {
-    all.workspaces().map_err(failed("Failed to list the workspaces"))
+fn has(all: &Workspaces, Name(name): &Name) -> Outcome<bool> {
+    Ok(all.names()?.iter().any(|it| **it == **name))
 }
 
-fn has(all: &dyn Site, Name(name): &Name) -> Outcome<bool> {
-    Ok(names(all)?.iter().any(|it| **it == **name))
-}
-
-fn require(all: &dyn Site, name: &Name) -> Outcome {
+fn require(all: &Workspaces, name: &Name) -> Outcome {
     let detail = format!("There is no workspace {:?}. To create it, use `windlass workspace new`.", name.0);
     if has(all, name)? { Ok(()) } else { Err(error("No such workspace", detail)) }
 }
@@ -107,15 +101,15 @@ fn refuse_if_overridden(Name(name): &Name) -> Outcome {
 }
 
 /// `seed` is a state file's content, or empty.
-fn create(all: &dyn Site, name: &Name, seed: &[u8], lock: &LockFlags) -> Outcome<String> {
+fn create(all: &Workspaces, name: &Name, seed: &[u8], lock: &LockFlags) -> Outcome<String> {
     const FAILED: &str = "Failed to create the workspace";
     refuse_if_overridden(name)?;
     let taken = || Err(error(FAILED, format!("Workspace {:?} already exists.", name.0)));
     if has(all, name)? {
         return taken();
     }
-    let snapshot = Snapshot::decode(seed).map_err(failed(FAILED))?;
-    let edit = Edit::locking(&Store::at(all, &name.0)?, lock, "workspace-new")?;
+    let snapshot = decode_copy(seed, &all.encryption).map_err(failed(FAILED))?;
+    let edit = Edit::locking(&all.open(&name.0)?, lock, "workspace-new")?;
     // Someone may have been quicker.
     if !edit.state.is_empty() {
         return taken();
@@ -125,9 +119,9 @@ fn create(all: &dyn Site, name: &Name, seed: &[u8], lock: &LockFlags) -> Outcome
     Ok(format!("Created and switched to workspace {:?}!", name.0))
 }
 
-fn delete(all: &dyn Site, name: &Name, force: bool, lock: &LockFlags) -> Outcome<String> {
+fn delete(all: &Workspaces, name: &Name, force: bool, lock: &LockFlags) -> Outcome<String> {
     require(all, name)?;
-    let store = Store::at(all, &name.0)?;
+    let store = all.open(&name.0)?;
     let _lock = store.lock("workspace-delete", lock, &signals::listen()?)?;
     let ledger = store.peek()?;
     // What a killed run was creating may exist too.
@@ -138,7 +132,7 @@ fn delete(all: &dyn Site, name: &Name, force: bool, lock: &LockFlags) -> Outcome
         let detail = format!("Destroy these first, or forget them with -force:\n{held}");
         return Err(error("Workspace is not empty", detail));
     }
-    all.delete(&name.0).map_err(failed("Failed to delete the workspace"))?;
+    store.delete()?;
     let forgotten = if held.is_empty() { "" } else { "\nThese are forgotten, and may still exist:" };
     Ok(format!("Deleted workspace {:?}!{forgotten}{held}", name.0))
 }

@@ -3,6 +3,7 @@
 mod configuration;
 pub mod diagnostic;
 pub mod plan;
+pub mod schema;
 pub mod state;
 pub mod stream;
 pub mod value;

@@ -63,7 +63,7 @@ impl Reporter for Silent {
 }
 
 fn open(store: &Arc<Memory>) -> Outcome<Ledger> {
-    Ledger::peek(store.clone()).map_err(failed("Failed to read the test's state"))
+    Ledger::peek(store.clone(), &Default::default()).map_err(failed("Failed to read the test's state"))
 }
 
 impl Runner<'_> {
@@ -98,7 +98,7 @@ impl Runner<'_> {
             &around,
         )?;
         inputs.retain(|name| config.root().variables.contains_key(name));
-        Ok(Project { config, inputs, around, warnings: Diagnostics::new() })
+        Project::new(config, inputs, around, Diagnostics::new())
     }
 
     async fn perform(
@@ -196,16 +196,18 @@ fn rescue(site: &Site, mut errors: Diagnostics) -> Diagnostics {
     let names =
         (0..).map(|count| if count == 0 { RESCUE_FILE.to_owned() } else { format!("{count}.{RESCUE_FILE}") });
     let name = names.into_iter().find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
-    errors.extend(match crate::store::save_copy(name.as_ref(), ledger.state(), ledger.version()) {
-        Ok(()) => error(
-            "The test left objects behind",
-            format!("Destroy these by hand. Their state is in {name}.\n{left}"),
-        ),
-        Err(cause) => Diagnostic::error(
-            "The test left objects behind",
-            format!("Their state could not be saved: {cause}.\n{left}"),
-        )
-        .into(),
-    });
+    errors.extend(
+        match crate::store::save_copy(name.as_ref(), ledger.state(), ledger.version(), ledger.encryption()) {
+            Ok(()) => error(
+                "The test left objects behind",
+                format!("Destroy these by hand. Their state is in {name}.\n{left}"),
+            ),
+            Err(cause) => Diagnostic::error(
+                "The test left objects behind",
+                format!("Their state could not be saved: {cause}.\n{left}"),
+            )
+            .into(),
+        },
+    );
     errors
 }

@@ -41,6 +41,15 @@ fn signal(child: &Child, name: &str) {
 }
 
 #[test]
+fn schemas_are_listed_as_tofu_lists_them() {
+    let folder = initialised(
+        "provider \"random\" {}\nprovider \"time\" {}\nprovider \"tls\" {}",
+        &[RANDOM, TIME, TLS],
+    );
+    assert!(folder.run("providers schema -json").json() == folder.tofu("providers schema -json").json());
+}
+
+#[test]
 fn each_takes_over_the_state_of_the_other() {
     let folder = initialised(
         r#"

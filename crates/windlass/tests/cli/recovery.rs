@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::harness::Folder;
+use crate::harness::{Folder, Ran, WINDLASS};
 
 /// The last resource's provisioner waits until the file `go` exists, or its folder is gone.
 const MAIN: &str = r#"
@@ -44,4 +44,23 @@ fn a_journal_that_someone_has_overtaken_changes_nothing() {
     let theirs = folder.read("terraform.tfstate");
     folder.run("plan -detailed-exitcode").ok().says("windlass import 'terraform_data.quick[19]'");
     assert_eq!(folder.read("terraform.tfstate"), theirs);
+}
+
+/// A limit on the size of files fails writes as a full disk does, and needs no privilege.
+#[test]
+fn a_full_disk_loses_nothing() {
+    let main =
+        "variable \"n\" {}\nresource \"terraform_data\" \"a\" {\ncount = var.n\ninput = \"some text\"\n}";
+    for blocks in [0, 1, 4, 8, 12, 16, 20] {
+        let folder = Folder::new(main);
+        folder.run("apply -auto-approve -var n=10").ok();
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" apply -auto-approve -var n=100");
+        let mut limited = windlass_testkit::peers::isolated("sh".as_ref());
+        limited.args(["-c", &script, WINDLASS]).current_dir(folder.path(""));
+        let reported = Ran::of(limited, "").exits(1).out.matches("Creation complete").count();
+        assert!(folder.tofu("state list").ok().out.lines().count() >= 10);
+        assert!(folder.run("state list").ok().out.lines().count() >= 10 + reported);
+        folder.run("apply -auto-approve -var n=100").ok();
+        folder.run("plan -detailed-exitcode -var n=100").ok();
+    }
 }

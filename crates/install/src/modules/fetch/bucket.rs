@@ -51,7 +51,10 @@ impl Bucket {
                 secret_access_key: address.take("aws_access_key_secret").unwrap_or_default(),
                 session_token: address.take("aws_access_token"),
             },
-            None => aws::find_keys(&hosts.client, address.take("aws_profile").as_deref(), &region).await?,
+            None => {
+                let (profile, region) = (address.take("aws_profile"), aws::Region::named(&region));
+                aws::find_keys(&hosts.client, &aws::Sources { profile, region, ..Default::default() }).await?
+            }
         };
         Ok(Self {
             store: Store::S3(aws::Bucket { url, region, keys }),

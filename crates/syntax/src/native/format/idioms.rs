@@ -29,8 +29,14 @@ fn find_edits(body: &Body, outermost: Option<&str>, edits: &mut Edits) {
         edits.extend(better.map(|text| (attribute.expr.span().range(), text)));
     }
     for block in &content.blocks {
-        let bare = block.labels.iter().filter(|label| !label.span.text().starts_with('"'));
-        edits.extend(bare.map(|label| (label.span.range(), format!("\"{}\"", label.text))));
+        // As in OpenTofu, a comment between two labels is dropped.
+        if let Some((first, last)) = block.labels.first().zip(block.labels.last()) {
+            let quoted = block.labels.iter().map(|label| match label.span.text() {
+                quoted if quoted.starts_with('"') => quoted.to_owned(),
+                bare => format!("\"{bare}\""),
+            });
+            edits.push((first.span.range().start..last.span.range().end, quoted.collect::<Vec<_>>().join(" ")));
+        }
         find_edits(&block.body, Some(if outermost.is_none() { &block.kind } else { "" }), edits);
     }
 }

@@ -1,5 +1,6 @@
 mod lock;
 mod mirror;
+mod schema;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -24,6 +25,7 @@ pub struct Args {
 enum Command {
     Lock(lock::Args),
     Mirror(mirror::Args),
+    Schema(schema::Args),
 }
 
 #[derive(clap::Args)]
@@ -44,6 +46,7 @@ pub async fn run(context: &Context, args: Args) -> Outcome {
     match args.command {
         None => tree::run(context, &args.variables),
         Some(Command::Lock(args)) => lock::run(context, args).await,
+        Some(Command::Schema(args)) => schema::run(context, args).await,
         Some(Command::Mirror(args)) => mirror::run(context, args).await,
     }
 }

@@ -69,7 +69,8 @@ fn check(moves: &[(InstanceAddr, InstanceAddr)], home: &State) -> Outcome {
 pub fn run(context: &Context, args: Args) -> Outcome {
     let store = Store::find(&Project::load_root(context, &args.edit.variables)?, &args.edit.state)?;
     let mut edit = Edit::of(&store, &args.edit, "state-mv")?;
-    let other = args.state_out.as_deref().map(Store::file).filter(|other| !other.is_same_as(&store));
+    let other =
+        args.state_out.as_deref().map(|path| store.with_file(path)).filter(|other| !other.is_same_as(&store));
     let mut other =
         other.map(|other| Edit::of(&other, &args.edit, "state-mv").map(Edit::with_own_backup)).transpose()?;
     let chosen = edit.state.instances().map(|(addr, _)| addr).filter(|addr| args.source.contains(addr));

@@ -1,10 +1,9 @@
 use std::path::{Path, PathBuf};
 
-use windlass_state::Snapshot;
-
 use crate::edit::{Edit, EditFlags};
 use crate::project::Context;
 use crate::saved_plan::read_file;
+use crate::store::decode_copy;
 use crate::{Outcome, error, failed};
 
 /// Replace the state by a file's
@@ -22,11 +21,11 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Outcome {
     const REFUSED: &str = "Failed to push the state";
     let bytes = read_file(if args.file == Path::new("-") { Path::new("/dev/stdin") } else { &args.file })?;
-    let pushed = Snapshot::decode(&bytes).map_err(failed(REFUSED))?;
+    let edit = Edit::begin(context, &args.edit, "state-push")?;
+    let pushed = decode_copy(&bytes, edit.ledger.encryption()).map_err(failed(REFUSED))?;
     if pushed.version.lineage.is_empty() && pushed.state.is_empty() {
         return Err(error(REFUSED, "The file holds no state."));
     }
-    let edit = Edit::begin(context, &args.edit, "state-push")?;
     let stored = edit.ledger.version();
     let objection = match () {
         () if args.force || edit.state.is_empty() => return edit.save_as(pushed),

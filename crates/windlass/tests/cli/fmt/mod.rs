@@ -5,9 +5,14 @@ use crate::harness::{Folder, Ran};
 #[test]
 fn files_come_out_as_tofu_writes_them() {
     let untidy = include_str!("untidy.txt");
-    for text in
-        [untidy, &untidy.replace('\n', "\r\n"), "\u{feff}e\u{301}=1 # c\nbb = 2\n  \nc=3\n", "a=1 ", ""]
-    {
+    for text in [
+        untidy,
+        &untidy.replace('\n', "\r\n"),
+        "\u{feff}e\u{301}=1 # c\nbb = 2\n  \nc=3\n",
+        "a=1 ",
+        "",
+        "x a /* c */ b {}\n",
+    ] {
         let [ours, theirs] = [(); 2].map(|()| Folder::new(text));
         assert_eq!(ours.run("fmt").ok().out, theirs.tofu("fmt").ok().out);
         assert_eq!(ours.read("main.tf"), theirs.read("main.tf"));
@@ -29,7 +34,7 @@ fn check_and_diff_report_without_writing() {
 }
 
 #[test]
-fn a_broken_file_is_left_alone_and_no_comment_is_lost() {
+fn a_broken_file_is_left_alone_and_the_others_are_formatted() {
     let folder = Folder::new("a=1\nb = [\n");
     folder.write("other.tf", "x /* one */ y {\na=\"${b /* two */}\"\n}\n");
     folder.run("fmt").exits(2).says("main.tf line");
