@@ -21,7 +21,7 @@ const STEPS: [(&str, &[&str]); 7] = [
 ];
 
 pub fn run() -> Outcome {
-    let windlass = build("windlass", &[])?;
+    let windlass = build("windlass", &["--workspace"])?;
     // Noted and not obeyed at once, so that the sandbox is stopped after a Ctrl-C too.
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGHUP, SIGINT, SIGTERM] {

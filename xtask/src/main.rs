@@ -2,6 +2,7 @@
 #![allow(clippy::print_stderr)]
 
 mod demo;
+mod dist;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,8 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 const USAGE: &str = "Usage:
   cargo xtask demo                Apply examples/hello to a throwaway cluster, then clean up
   cargo xtask test [ARGS...]      Install the pinned peers and run every test; ARGS go to `cargo test`
+  cargo xtask bench [NAME...]     Time windlass beside its peers. See docs/performance.md
+  cargo xtask dist                Make a release archive
   cargo xtask conformance DIR...  Run the cases and modules under each folder on windlass and on OpenTofu
   cargo xtask conformance --expressions|--sequences FROM TO
                                   The same for the cases that those seeds generate";
@@ -21,6 +24,8 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first() {
         Some((task, [])) if task == "demo" => demo::run(),
         Some((task, rest)) if task == "test" => test(rest),
+        Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, [])) if task == "dist" => dist::run(),
         Some((task, rest)) if task == "conformance" => conformance(rest),
         _ => Err(USAGE.into()),
     };
@@ -36,7 +41,8 @@ fn main() -> ExitCode {
 fn test(arguments: &[String]) -> Outcome {
     // Selecting from the whole workspace builds the dependencies with the features that the tests use too.
     let whole_workspace = ["test", "--workspace"];
-    let found = Command::new(build("test-path", &["--tests"])?).stderr(Stdio::inherit()).output()?;
+    let found =
+        Command::new(build("test-path", &["--workspace", "--tests"])?).stderr(Stdio::inherit()).output()?;
     let path = String::from_utf8(found.stdout)
         .ok()
         .filter(|_| found.status.success())
@@ -45,13 +51,24 @@ fn test(arguments: &[String]) -> Outcome {
     run(cargo().env("PATH", path.trim_end()).args(whole_workspace).arg("--no-fail-fast").args(arguments))
 }
 
+fn bench(arguments: &[String]) -> Outcome {
+    run(Command::new(build("bench", &["--workspace"])?).arg(release()?).args(arguments))
+}
+
+/// Built alone, so that no test's needs add features to it.
+fn release() -> Outcome<PathBuf> {
+    build("windlass", &["--package", "windlass", "--release", "--locked"])
+}
+
 fn conformance(arguments: &[String]) -> Outcome {
-    run(Command::new(build("conformance", &[])?).arg(build("windlass", &[])?).args(arguments))
+    run(Command::new(build("conformance", &["--workspace"])?)
+        .arg(build("windlass", &["--workspace"])?)
+        .args(arguments))
 }
 
 /// Builds a program, and asks Cargo where it put it.
 fn build(program: &str, options: &[&str]) -> Outcome<PathBuf> {
-    let arguments = ["build", "--workspace", "--bin", program];
+    let arguments = ["build", "--bin", program];
     let output = cargo()
         .args(arguments)
         .args(options)

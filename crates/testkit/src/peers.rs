@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use windlass_sandbox::Package;
 
+use crate::plugins::HELM_2;
 use crate::{block_on, cache};
 
 const TOFU: Package = Package {
@@ -33,13 +34,18 @@ const HELM_4: Package = Package {
     paths: &["bin/helm"],
 };
 
-const HELM_PROVIDER: Package = Package {
-    name: "terraform-provider-helm",
-    file: "terraform-provider-helm-2.17.0-h520bb56_0.conda",
-    sha256: "e3a861526379c86193ea275e69b5beec6b29054f9edbe9723489b4f9f76da6ae",
-    size: 31_520_521,
-    paths: &["plugins"],
+const TERRAFORM: Package = Package {
+    name: "terraform",
+    file: "terraform-1.15.5-h76a2195_0.conda",
+    sha256: "d44ba975db5801a2e841c0aebfc1d6743c7010450ab38d196a259102e9cb7c1e",
+    size: 27_306_813,
+    paths: &["bin/terraform"],
 };
+
+/// Terraform 1.15.5.
+pub fn terraform_path() -> PathBuf {
+    install(TERRAFORM).join("bin/terraform")
+}
 
 /// OpenTofu 1.11.5.
 pub fn tofu_path() -> &'static Path {
@@ -56,7 +62,7 @@ pub fn helm_path() -> &'static Path {
 /// A file for `TF_CLI_CONFIG_FILE` whose only source of providers is a mirror with `hashicorp/helm` 2.17.0.
 pub fn tofu_cli_config() -> &'static Path {
     static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
-        let (cache, plugins) = (cache(), install(HELM_PROVIDER).join("plugins"));
+        let (cache, plugins) = (cache(), install(HELM_2.package).join("plugins"));
         let key = plugins.to_string_lossy();
         let setting = serde_json::json!(cache.path("mirrors", &key));
         // The package files its provider under Terraform's registry, and `tofu` looks under its own.

@@ -12,7 +12,7 @@ pub struct Plugin {
     /// Under the namespace `hashicorp`.
     pub name: &'static str,
     pub version: &'static str,
-    package: Package,
+    pub(crate) package: Package,
 }
 
 macro_rules! plugins {
@@ -32,10 +32,12 @@ macro_rules! plugins {
 }
 
 plugins! {
+    AWS = "aws" "6.46.0", 314_625_017, "63a69da2df254f8d5c4ce76162ad9b1f56f065877875d35cf95828fa5e6af7a7";
     AZURERM = "azurerm" "4.74.0", 96_284_344, "4e27e87d9a8020f281d29ce89740d35e6930e041e02ca248bc2f75512e81cda8";
     CLOUDINIT = "cloudinit" "2.4.0", 11_015_929, "631da0c7f587421f212e5295f2bccb88c16e374168b876a2c1a01222ee0f7547";
     EXTERNAL = "external" "2.4.0", 11_196_853, "9462537ae2639209408e26208898ec5deaff9fcf4188d3748d72c9de808d81d9";
     GOOGLE = "google" "6.49.2", 58_914_034, "c0da2ff9666e469f6e3a89e63f615f52c70bb8cc6c9f5922f1f8db37af2d0fac";
+    HELM_2 = "helm" "2.17.0", 31_520_521, "e3a861526379c86193ea275e69b5beec6b29054f9edbe9723489b4f9f76da6ae";
     HELM_3 = "helm" "3.1.2", 34_612_360, "281e3fe187549cb775ac5f739e835f836f8d95a785de1a55eb3e6a0ee69a9a0f";
     KUBERNETES_2 = "kubernetes" "2.36.0", 29_808_546, "9c9fcfc4cfd86c86b92489d92229dcd20c270efdfb1f3926cdae1e0227e08b13";
     KUBERNETES_3 = "kubernetes" "3.1.0", 32_694_215, "5e1b98053e45a7c97ac5dbde1236309f6c07d01ecdae23a714491f76f4269b93";

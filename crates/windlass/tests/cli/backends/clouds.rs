@@ -22,11 +22,11 @@ fn s3_takes_a_role_and_protects_what_it_writes() {
     refused.folder(ONE).run("init").exits(1).says("does not allow the AWS account 333333333333");
 
     let place =
-        places::s3("kms", "encrypt = true\nkms_key_id = \"alias/a\"\nstate_tags = { \"a b\" = \"c&d\" }");
+        places::s3("kms", "encrypt = true\nkms_key_id = \"alias/a\"\nstate_tags = { \"a b\" = \"c=d+e\" }");
     place.initialised(ONE).run("apply -auto-approve").ok();
     let get = |query| stores::moto().s3(Method::GET, &format!("states/kms/a%20b.tfstate{query}"), "");
     assert_eq!(get("").header("x-amz-server-side-encryption"), Some("aws:kms"));
-    assert!(String::from_utf8_lossy(&get("?tagging").bytes).contains("<Value>c&amp;d</Value>"));
+    assert!(String::from_utf8_lossy(&get("?tagging").bytes).contains("<Value>c=d+e</Value>"));
 }
 
 #[test]

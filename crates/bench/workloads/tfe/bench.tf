@@ -1,0 +1,6 @@
+provider "google" {
+  project      = "demo"
+  region       = "us-east4"
+  zone         = "us-east4-a"
+  access_token = "unused"
+}
