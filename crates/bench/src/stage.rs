@@ -144,8 +144,10 @@ fn cache_of(folder: &Path) -> PathBuf {
 fn prepare(step: &Step, folder: &Path, round: usize) -> Outcome {
     match step.before {
         Before::Nothing => {}
-        Before::EmptyCache if !cache_of(folder).exists() => {}
-        Before::EmptyCache => fs::remove_dir_all(cache_of(folder))?,
+        Before::ForgetSchemas => {
+            let schemas = cache_of(folder).join("plugin-schemas");
+            schemas.exists().then(|| fs::remove_dir_all(schemas)).transpose()?;
+        }
         Before::EditOneLine => {
             fs::write(
                 folder.join("edited.tf"),

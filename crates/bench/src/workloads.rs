@@ -17,7 +17,7 @@ pub enum Cluster {
 #[derive(Clone, Copy)]
 pub enum Before {
     Nothing,
-    EmptyCache,
+    ForgetSchemas,
     EditOneLine,
 }
 
@@ -105,7 +105,7 @@ fn small_commands() -> Vec<Step> {
 }
 
 fn cold_and_warm() -> [Step; 2] {
-    [Step { before: Before::EmptyCache, ..step("plan, cold cache", "plan", 1.5) }, plan(3.0)]
+    [Step { before: Before::ForgetSchemas, ..step("plan, cold cache", "plan", 1.5) }, plan(3.0)]
 }
 
 fn large_state(size: usize, more: &[Step]) -> Workload {

@@ -1,9 +1,10 @@
 //! Things that wait for each other: finding cycles, and running them as they become ready.
 
 use std::collections::VecDeque;
+use std::task::Poll;
 
-use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 
 #[derive(Clone, Default)]
 pub struct Dag {
@@ -86,17 +87,25 @@ impl Dag {
     pub async fn run<Work: Future<Output = bool>>(&self, start: impl Fn(usize) -> Option<Work>) -> bool {
         let (mut progress, mut running) = (Progress::new(self), FuturesUnordered::new());
         loop {
-            while let Some(node) = progress.ready.pop_front() {
-                match start(node) {
-                    Some(work) => running.push(async move { work.await.then_some(node) }),
-                    None => progress.complete(node),
+            let ended = match progress.ready.pop_front().map(|node| (node, start(node))) {
+                Some((node, None)) => Some(node),
+                Some((node, Some(work))) => {
+                    begin(&mut running, work.map(move |it| it.then_some(node))).await.flatten()
                 }
-            }
-            match running.next().await {
-                Some(succeeded) => succeeded.into_iter().for_each(|node| progress.complete(node)),
-                None => return progress.completed == self.len(),
-            }
+                None if running.is_empty() => return progress.completed == self.len(),
+                None => running.next().await.flatten(),
+            };
+            ended.into_iter().for_each(|node| progress.complete(node));
         }
+    }
+}
+
+/// Adds work, and gives the result of any that can end at once. Most does, and then its memory serves the next.
+pub async fn begin<Work: Future>(running: &mut FuturesUnordered<Work>, work: Work) -> Option<Work::Output> {
+    running.push(work);
+    match futures::poll!(running.next()) {
+        Poll::Ready(ended) => ended,
+        Poll::Pending => None,
     }
 }
 

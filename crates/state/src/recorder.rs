@@ -40,7 +40,15 @@ impl JournalFile {
     }
 
     fn sync(&self) -> Result<(), String> {
-        self.file.sync_data().map_err(|error| error.to_string())
+        // A second sync can succeed although the first has lost the data.
+        let remember = |error: std::io::Error| {
+            self.failure
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert(error.to_string())
+                .clone()
+        };
+        self.file.sync_data().map_err(remember)
     }
 }
 
@@ -60,13 +68,15 @@ struct Rest {
     notices: Vec<Notice>,
 }
 
-type Waiter = oneshot::Sender<Result<(), String>>;
+/// Hears how a sync went.
+type Waiter = Box<dyn FnOnce(Result<(), String>) + Send>;
 
 pub struct Recorder {
     journal: Arc<JournalFile>,
     is_remote: bool,
     waiters: Sender<Waiter>,
     requests: Sender<Request>,
+    syncs: JoinHandle<()>,
     snapshots: JoinHandle<Rest>,
 }
 
@@ -84,9 +94,9 @@ impl Ledger {
         let (waiters, waiting) = mpsc::channel();
         let (requests, requested) = mpsc::channel();
         let (for_syncs, for_snapshots) = (journal.clone(), journal.clone());
-        thread::spawn(move || commit_in_groups(&for_syncs, &waiting));
+        let syncs = thread::spawn(move || commit_in_groups(&for_syncs, &waiting));
         let snapshots = thread::spawn(move || self.keep_fresh(&for_snapshots, &requested));
-        Ok(Recorder { journal, is_remote, waiters, requests, snapshots })
+        Ok(Recorder { journal, is_remote, waiters, requests, syncs, snapshots })
     }
 
     fn save_announced(&mut self, state: State, journal: &JournalFile) -> Result<(), StateError> {
@@ -147,7 +157,7 @@ fn commit_in_groups(journal: &JournalFile, waiting: &Receiver<Waiter>) {
     while let Ok(first) = waiting.recv() {
         let group: Vec<_> = [first].into_iter().chain(waiting.try_iter()).collect();
         let outcome = journal.sync();
-        group.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
+        group.into_iter().for_each(|waiter| waiter(outcome.clone()));
     }
 }
 
@@ -176,16 +186,16 @@ impl Recorder {
     /// Ends when everything noted so far is on disk.
     pub async fn durable(&self) -> Result<(), StateError> {
         let (waiter, done) = oneshot::channel();
-        let _ = self.waiters.send(waiter);
+        let _ = self.waiters.send(Box::new(|outcome| drop(waiter.send(outcome))));
         done.await.unwrap_or_else(|closed| Err(closed.to_string())).map_err(StateError::JournalFailed)
     }
 
-    /// Calls `notice` once what is [`Self::durable`] can no longer be forgotten, which may be never.
+    /// Calls `notice` from another thread once what was noted so far can no longer be forgotten, if ever.
     pub fn when_safe(&self, notice: impl FnOnce() + Send + 'static) {
         if self.is_remote {
             let _ = self.requests.send(Request::WhenStored(Box::new(notice)));
         } else {
-            notice();
+            let _ = self.waiters.send(Box::new(|outcome| outcome.map_or((), |()| notice())));
         }
     }
 
@@ -201,7 +211,9 @@ impl Recorder {
         let stopped = |_| StateError::JournalFailed("its writer stopped".into());
         let Rest { mut ledger, settled, notices } = self.snapshots.join().map_err(stopped)?;
         // The snapshot matters more than its announcement: try it even if the journal is broken.
-        ledger.save(state, |record| self.journal.append(&record).or(Ok(())))?;
+        let saved = ledger.save(state, |record| self.journal.append(&record).or(Ok(())));
+        self.syncs.join().map_err(stopped)?;
+        saved?;
         notices.into_iter().for_each(|notice| notice());
         ledger.unfinished.retain(|addr, _| !is_complete && !settled.contains(addr));
         ledger.reset_journal()

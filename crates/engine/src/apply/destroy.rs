@@ -28,7 +28,7 @@ impl Applier<'_> {
         errand.line.release_slot();
         errand
             .line
-            .end_change(self.recorder, self.durable().await.and(destroyed), None)
+            .end_change(self.recorder, destroyed, None)
             .inspect(|()| self.count(|tally| &mut tally.destroyed))
     }
 
@@ -85,10 +85,9 @@ impl Applier<'_> {
         Err(failure)
     }
 
-    pub(super) async fn forget(&self, job: Job<'_>) -> Outcome {
+    pub(super) fn forget(&self, job: Job<'_>) -> Outcome {
         let (addr, deposed) = (&job.change.addr, job.change.deposed.as_ref());
         self.settle(job, |instance| instance.set(deposed, None))?;
-        self.durable().await?;
         let (reporter, addr, deposed) = (self.walk.engine.reporter.clone(), addr.clone(), deposed.cloned());
         self.recorder.when_safe(move || {
             let (activity, stage) = (Activity::Forget, Stage::Finished { id: None });

@@ -101,7 +101,6 @@ impl Applier<'_> {
         errand.line.start(if is_new { Activity::Create } else { Activity::Update }, id_of(&prior.value));
         let made = self.call_provider(job, errand, scope, (&prior, &config, &proposal), &like).await;
         errand.line.release_slot();
-        let made = self.durable().await.and(made);
         let id = made.as_ref().ok().and_then(id_of).map(str::to_owned);
         errand
             .line

@@ -5,10 +5,10 @@ mod make;
 mod provision;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use futures::FutureExt;
 use windlass_config::{Config, Given, Inputs, Origin};
 use windlass_state::{Instance, Intent, Ledger, Output, Recorder, State, StateError, Verb};
@@ -153,7 +153,7 @@ impl Applier<'_> {
         match part {
             Part::Make | Part::Confirm => self.make(job).await,
             Part::Destroy | Part::DestroyLast => self.destroy(job).await,
-            Part::Forget => self.forget(job).await,
+            Part::Forget => self.forget(job),
         }
     }
 
@@ -204,10 +204,6 @@ impl Applier<'_> {
         edit(&mut instance);
         self.state.borrow_mut().put(addr, provider, instance.clone());
         self.recorded(self.recorder.settle(addr, provider, instance))
-    }
-
-    async fn durable(&self) -> Outcome {
-        self.recorded(self.recorder.durable().await)
     }
 
     /// What cannot be recorded must not be done, so a failing journal stops the run.

@@ -1,8 +1,9 @@
 //! Making the nodes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use windlass_config::{Config, Import, ModuleId, Removed, ResourceBlock};
 use windlass_state::State;
 use windlass_syntax::{Diagnostic, Diagnostics, Span};
@@ -26,11 +27,11 @@ impl<'c> Graph<'c> {
             nodes: Vec::new(),
             dag: Dag::default(),
             names: config.modules.iter().map(|_| Names::default()).collect(),
-            functions: HashMap::new(),
-            latent_faults: HashMap::new(),
-            provider_nodes: HashMap::new(),
-            resource_nodes: HashMap::new(),
-            undeclared: HashMap::new(),
+            functions: HashMap::default(),
+            latent_faults: HashMap::default(),
+            provider_nodes: HashMap::default(),
+            resource_nodes: HashMap::default(),
+            undeclared: HashMap::default(),
         };
         for id in 0..config.modules.len() {
             graph.declare_providers(id, diagnostics);

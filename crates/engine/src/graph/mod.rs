@@ -11,9 +11,9 @@ mod schemas;
 mod select;
 mod wiring;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use windlass_config::{
     BoundBody, CheckBlock, Config, Import, Local, ModuleCall, ModuleId, Output, ProviderBlock, Removed,
     ResourceBlock, Variable,

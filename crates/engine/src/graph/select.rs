@@ -1,7 +1,6 @@
 //! The part of the graph that `-target` and `-exclude` leave.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use windlass_config::Config;
 use windlass_state::State;
 use windlass_value::addr::{InstanceAddr, Mode, Target};

@@ -3,8 +3,7 @@
 //! The operations of one kind on one block form a group: once in each module instance, and once
 //! over all of them. A group has a gate that its operations wait for, and an end that waits for them.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use windlass_value::addr::ModuleInstance;
 
 use crate::dag::Dag;

@@ -2,8 +2,7 @@
 
 mod barriers;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use windlass_config::{Config, Repetition};
 use windlass_syntax::Diagnostic;
 use windlass_value::addr::{InstanceAddr, InstanceKey, Mode, ModuleInstance, ModulePath};
@@ -52,9 +51,9 @@ impl<'a> Order<'a> {
             plan,
             barriers: Barriers::default(),
             operations: Vec::new(),
-            makers: HashMap::new(),
-            entries: HashMap::new(),
-            instances: HashMap::new(),
+            makers: HashMap::default(),
+            entries: HashMap::default(),
+            instances: HashMap::default(),
         };
         builder.barriers.dag = Dag::with_nodes(graph.nodes.len());
         plan.modules

@@ -1,7 +1,6 @@
 //! Putting off what has instances that are not known yet, with all that depends on it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use windlass_config::Repetition;
 use windlass_value::Str;
 

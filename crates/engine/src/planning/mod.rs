@@ -11,8 +11,9 @@ mod resource;
 mod undeclared;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use windlass_config::{Config, Inputs};
 use windlass_state::{Intent, State};
 use windlass_syntax::{Diagnostic, Diagnostics};
@@ -143,7 +144,7 @@ fn is_result(graph: &Graph<'_>, id: NodeId) -> bool {
 
 impl<'a> Planner<'a> {
     fn new(walk: Walk<'a>, options: &'a PlanOptions, state: &'a State, moves: &'a Moves) -> Self {
-        let (mut stored, mut refreshed) = (HashMap::<_, Vec<_>>::new(), state.clone());
+        let (mut stored, mut refreshed) = (HashMap::<_, Vec<_>>::default(), state.clone());
         for (addr, resource) in state.resources() {
             match walk.graph.resource_node(&addr.block(), &resource.provider) {
                 Some(id) => stored.entry(id).or_default().push(addr),

@@ -1,9 +1,10 @@
 //! `moved` blocks, and the moves implied by adding or removing `count`.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
+use foldhash::{HashMap, HashSet};
 use windlass_config::{Config, ModuleNode, Moved, Repetition};
 use windlass_state::State;
 use windlass_syntax::{Diagnostic, Diagnostics};
@@ -140,8 +141,8 @@ fn statements(config: &Config) -> Vec<Statement<'_>> {
 
 /// The statements in the order they run, after refusing those that contradict each other.
 fn ordered<'s, 'c>(statements: &'s [Statement<'c>]) -> Result<Vec<&'s Statement<'c>>, Diagnostic> {
-    let (mut dag, mut sources, mut destinations) = (Dag::default(), HashMap::new(), HashMap::new());
-    let mut arrivals = HashMap::<_, Vec<_>>::new();
+    let (mut dag, mut sources, mut destinations) = (Dag::default(), HashMap::default(), HashMap::default());
+    let mut arrivals = HashMap::<_, Vec<_>>::default();
     statements
         .iter()
         .enumerate()
@@ -251,7 +252,7 @@ impl Moves {
         let (free, taken): (Vec<_>, Vec<_>) = state.instances().filter_map(implied).partition(is_free);
         blocked.extend(taken);
         free.into_iter().for_each(|(to, from)| moves.carry_out(state, &from, to));
-        let mut by_name = HashMap::<Resource, BTreeSet<InstanceAddr>>::new();
+        let mut by_name = HashMap::<Resource, BTreeSet<InstanceAddr>>::default();
         for (addr, _) in state.instances().filter(|_| !statements.is_empty()) {
             by_name.entry(addr.resource().clone()).or_default().insert(addr);
         }

@@ -1,9 +1,9 @@
 //! Planning a resource block: which instances it has, which objects are left over, and keeping
 //! what is decided about each.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use windlass_state::Stored;
 use windlass_syntax::Diagnostic;
 use windlass_value::addr::{
@@ -29,7 +29,7 @@ pub(super) struct Job<'j> {
 impl Planner<'_> {
     pub(super) async fn plan_block(&self, id: NodeId, node: &ResourceNode<'_>) -> Outcome {
         let frames = if node.block.is_some() { self.walk.frames_of(id) } else { Vec::new() };
-        let mut declared = HashMap::<&ModuleInstance, Vec<Each>>::new();
+        let mut declared = HashMap::<&ModuleInstance, Vec<Each>>::default();
         all_of(frames.iter().zip(node.block.iter().cycle()).map(|(frame, block)| {
             match FrameScope::new(&self.walk, frame).expand(&block.repetition)? {
                 Some(instances) => drop(declared.insert(&frame.addr, instances)),

@@ -14,11 +14,13 @@ mod scope;
 mod values;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
+use foldhash::{HashMap, HashSet};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use tokio::sync::Semaphore;
 use windlass_config::{Config, Inputs, ModuleId};
 use windlass_provider::Provider;
@@ -37,7 +39,7 @@ pub use scope::FrameScope;
 
 use crate::graph::{Graph, NodeId};
 use crate::providers::Providers;
-use crate::{Engine, Outcome, Plan, PlanMode, all_of};
+use crate::{Engine, Outcome, Plan, PlanMode, all_of, dag};
 
 /// Bounds the memory that the instances of one block take while they wait for a provider.
 const INSTANCES_AT_ONCE: usize = 256;
@@ -190,9 +192,13 @@ pub async fn for_all<Item, Work: Future<Output = Outcome>>(
     items: impl IntoIterator<Item = Item>,
     work: impl FnMut(Item) -> Work,
 ) -> Outcome {
-    let failures = stream::iter(items)
-        .map(work)
-        .buffer_unordered(INSTANCES_AT_ONCE)
-        .filter(|it| std::future::ready(it.is_err()));
-    all_of(failures.collect::<Vec<_>>().await)
+    let (mut running, mut failures) = (FuturesUnordered::new(), Vec::new());
+    for each in items.into_iter().map(work) {
+        failures.extend(dag::begin(&mut running, each).await.filter(Result::is_err));
+        if running.len() >= INSTANCES_AT_ONCE {
+            failures.extend(running.next().await.filter(Result::is_err));
+        }
+    }
+    failures.extend(running.collect::<Vec<_>>().await);
+    all_of(failures)
 }

@@ -1,5 +1,6 @@
 //! State format 4, which OpenTofu and Terraform read and write too.
 
+mod fields;
 mod read;
 mod write;
 

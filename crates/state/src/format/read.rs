@@ -8,33 +8,10 @@ use windlass_provider::Identity;
 use windlass_value::addr::{InstanceKey, ProviderConfigAddr, Resource, ResourceAddr};
 use windlass_value::{Path, Step, Str, Type, json};
 
+use super::fields::{Fields, missing};
 use super::{Snapshot, Version};
 use crate::encryption::EncryptionError;
-use crate::model::Foreign;
 use crate::{Instance, Output, ResourceState, State, StateError, Stored};
-
-/// A JSON object whose fields are taken one by one, leaving those that windlass does not know.
-#[derive(Deserialize)]
-struct Fields<'a>(#[serde(borrow)] BTreeMap<String, &'a RawValue>);
-
-impl<'a> Fields<'a> {
-    fn optional<Field: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<Field>, StateError> {
-        let parsed = self.0.remove(name).map_or(Ok(None), |raw| serde_json::from_str(raw.get()));
-        parsed.map_err(|error| malformed(format!("field {name:?}: {error}")))
-    }
-
-    fn or_default<Field: Deserialize<'a> + Default>(&mut self, name: &str) -> Result<Field, StateError> {
-        self.optional(name).map(Option::unwrap_or_default)
-    }
-
-    fn required<Field: Deserialize<'a>>(&mut self, name: &str) -> Result<Field, StateError> {
-        self.optional(name)?.ok_or_else(|| malformed(format!("field {name:?} is missing")))
-    }
-
-    fn rest(self) -> Foreign {
-        self.0.into_iter().map(|(name, raw)| (name, raw.get().into())).collect()
-    }
-}
 
 fn malformed(reason: impl ToString) -> StateError {
     StateError::Malformed(reason.to_string())
@@ -46,13 +23,13 @@ impl Snapshot {
         if bytes.is_empty() {
             return Ok(Self::default());
         }
-        let mut file: Fields =
-            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
-        if file.0.contains_key("encrypted_data") {
+        let text = str::from_utf8(bytes).map_err(malformed)?;
+        let mut file = Fields::of_file(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+        if file.take("encrypted_data").is_some() {
             return Err(EncryptionError::NoMethod.into());
         }
         match file.required("version")? {
-            4 => file.0.remove("terraform_version"),
+            4 => file.take("terraform_version"),
             other => return Err(StateError::Format(other)),
         };
         let version = Version { lineage: file.or_default("lineage")?, serial: file.or_default("serial")? };
@@ -61,7 +38,7 @@ impl Snapshot {
             state.outputs.insert(name, output(fields)?);
         }
         let mut reader = ObjectReader::default();
-        for fields in file.or_default::<Vec<Fields>>("resources")? {
+        for fields in std::mem::take(&mut file.listed) {
             if let Some((addr, resource)) = reader.resource(fields)?
                 && state.resources.insert(addr.clone(), resource).is_some()
             {
@@ -75,7 +52,7 @@ impl Snapshot {
 
 fn output(mut fields: Fields) -> Result<Output, StateError> {
     let ty: Type = fields.required("type")?;
-    let text = fields.optional::<&RawValue>("value")?.map_or("null", RawValue::get);
+    let text = fields.take("value").map_or("null", RawValue::get);
     let value = json::decode_typed(text, &ty).map_err(malformed)?;
     Ok(Output { value, sensitive: fields.or_default("sensitive")?, foreign: fields.rest() })
 }
@@ -108,10 +85,10 @@ impl<'a> ObjectReader<'a> {
         };
         let addr = ResourceAddr { module: fields.or_default("module")?, resource };
         // The keys of the instances say the same.
-        fields.0.remove("each");
+        fields.take("each");
         let mut provider: Option<ProviderConfigAddr> = fields.optional("provider")?;
         let mut instances = BTreeMap::<InstanceKey, Instance>::new();
-        for mut object in fields.or_default::<Vec<Fields>>("instances")? {
+        for mut object in std::mem::take(&mut fields.listed) {
             let key: InstanceKey = object.or_default("index_key")?;
             let deposed: Option<Str> = object.optional("deposed")?;
             let instance = instances.entry(key.clone()).or_default();
@@ -137,19 +114,19 @@ impl<'a> ObjectReader<'a> {
             let (config, key) = ProviderConfigAddr::parse_with_key(&text).map_err(malformed)?;
             (*provider, provider_key) = (Some(config), key);
         }
-        if fields.0.contains_key("attributes_flat") {
+        if fields.take("attributes_flat").is_some() {
             return Err(malformed(
                 "it holds an object from Terraform 0.11 (attributes_flat). Refresh it once with tofu",
             ));
         }
-        let identity = match fields.optional::<&RawValue>("identity")? {
+        let identity = match fields.take("identity") {
             Some(raw) => Some(Identity {
                 schema_version: fields.or_default("identity_schema_version")?,
                 json: raw.get().into(),
             }),
             None => None,
         };
-        let listed = fields.optional::<&RawValue>("dependencies")?.map_or("[]", RawValue::get);
+        let listed = fields.take("dependencies").map_or("[]", RawValue::get);
         let dependencies = match self.dependencies.get(listed) {
             Some(shared) => shared.clone(),
             None => self.dependencies.entry(listed).or_insert(serde_json::from_str(listed)?).clone(),
@@ -157,7 +134,7 @@ impl<'a> ObjectReader<'a> {
         let paths = fields.or_default::<Vec<Vec<StoredStep>>>("sensitive_attributes")?;
         Ok(Arc::new(Stored {
             schema_version: fields.or_default("schema_version")?,
-            attributes: fields.required::<&RawValue>("attributes")?.get().into(),
+            attributes: fields.take("attributes").ok_or_else(|| missing("attributes"))?.get().into(),
             sensitive_paths: paths.into_iter().map(path).collect(),
             private: BASE64_STANDARD.decode(fields.or_default::<String>("private")?).map_err(malformed)?,
             identity,

@@ -53,6 +53,9 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
             plan,
         };
         saved.write(path, &run.project.encryption()?.plan)?;
+    } else {
+        // Freeing these piece by piece takes a tenth of a large plan's time, and the process is about to end.
+        std::mem::forget((plan, ledger));
     }
     if let Some(path) = args.out.filter(|_| !args.run.json) {
         let path = path.to_string_lossy();
