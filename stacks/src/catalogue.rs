@@ -12,7 +12,7 @@ pub static STACKS: &[Stack] = &[
     Stack {
         name: "hello",
         summary: "A small chart, to try windlass on the sandbox",
-        files: files!("../examples/hello":
+        files: files!("hello":
             "chart/Chart.yaml"
             "chart/templates/NOTES.txt"
             "chart/templates/deployment.yaml"

@@ -13,7 +13,7 @@ pub struct Event<'a> {
     pub addr: &'a InstanceAddr,
     pub deposed: Option<&'a Str>,
     pub activity: Activity,
-    pub stage: Stage<'a>,
+    pub stage: Stage<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,26 +31,44 @@ pub enum Activity {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Stage<'a> {
+pub enum Stage<Text> {
     Started {
-        id: Option<&'a str>,
+        id: Option<Text>,
     },
     /// What the provider says it is doing now.
-    Status(&'a str),
+    Status(Text),
     Provisioning {
-        provisioner: &'a str,
+        provisioner: Text,
     },
     Output {
-        provisioner: &'a str,
-        line: &'a str,
+        provisioner: Text,
+        line: Text,
     },
     Provisioned {
-        provisioner: &'a str,
+        provisioner: Text,
         succeeded: bool,
     },
     /// For a change, this comes only once the result is safely recorded.
     Finished {
-        id: Option<&'a str>,
+        id: Option<Text>,
     },
     Failed,
+}
+
+impl<Text> Stage<Text> {
+    pub(crate) fn map<'a, Other>(&'a self, change: impl Fn(&'a Text) -> Other) -> Stage<Other> {
+        match self {
+            Self::Started { id } => Stage::Started { id: id.as_ref().map(change) },
+            Self::Status(status) => Stage::Status(change(status)),
+            Self::Provisioning { provisioner } => Stage::Provisioning { provisioner: change(provisioner) },
+            Self::Output { provisioner, line } => {
+                Stage::Output { provisioner: change(provisioner), line: change(line) }
+            }
+            Self::Provisioned { provisioner, succeeded } => {
+                Stage::Provisioned { provisioner: change(provisioner), succeeded: *succeeded }
+            }
+            Self::Finished { id } => Stage::Finished { id: id.as_ref().map(change) },
+            Self::Failed => Stage::Failed,
+        }
+    }
 }

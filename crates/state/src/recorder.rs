@@ -154,9 +154,10 @@ impl Ledger {
 }
 
 fn commit_in_groups(journal: &JournalFile, waiting: &Receiver<Waiter>) {
+    let mut outcome = Ok(());
     while let Ok(first) = waiting.recv() {
         let group: Vec<_> = [first].into_iter().chain(waiting.try_iter()).collect();
-        let outcome = journal.sync();
+        outcome = outcome.and_then(|()| journal.sync());
         group.into_iter().for_each(|waiter| waiter(outcome.clone()));
     }
 }
@@ -191,6 +192,7 @@ impl Recorder {
     }
 
     /// Calls `notice` from another thread once what was noted so far can no longer be forgotten, if ever.
+    /// Notices are called in the order in which they were given.
     pub fn when_safe(&self, notice: impl FnOnce() + Send + 'static) {
         if self.is_remote {
             let _ = self.requests.send(Request::WhenStored(Box::new(notice)));

@@ -6,7 +6,7 @@ use windlass_value::Str;
 
 use super::{Applier, Job};
 use crate::walk::{Each, Errand, Frame, FrameScope, id_of};
-use crate::{Action, Activity, Event, Outcome, Stage};
+use crate::{Action, Activity, Outcome, Stage};
 
 impl Applier<'_> {
     pub(super) async fn destroy(&self, job: Job<'_>) -> Outcome {
@@ -26,10 +26,9 @@ impl Applier<'_> {
         errand.line.start(Activity::Destroy, id_of(&change.before));
         let destroyed = self.remove(job, &mut errand, deposed.as_ref(), &stored).await;
         errand.line.release_slot();
-        errand
-            .line
-            .end_change(self.recorder, destroyed, None)
-            .inspect(|()| self.count(|tally| &mut tally.destroyed))
+        destroyed.inspect_err(|_| errand.line.report(Stage::Failed))?;
+        self.complete(job, deposed.as_ref(), Activity::Destroy, None);
+        Ok(())
     }
 
     async fn remove(
@@ -86,14 +85,8 @@ impl Applier<'_> {
     }
 
     pub(super) fn forget(&self, job: Job<'_>) -> Outcome {
-        let (addr, deposed) = (&job.change.addr, job.change.deposed.as_ref());
-        self.settle(job, |instance| instance.set(deposed, None))?;
-        let (reporter, addr, deposed) = (self.walk.engine.reporter.clone(), addr.clone(), deposed.cloned());
-        self.recorder.when_safe(move || {
-            let (activity, stage) = (Activity::Forget, Stage::Finished { id: None });
-            reporter.report(Event { addr: &addr, deposed: deposed.as_ref(), activity, stage });
-        });
-        self.count(|tally| &mut tally.forgotten);
+        self.settle(job, |instance| instance.set(job.change.deposed.as_ref(), None))?;
+        self.complete(job, job.change.deposed.as_ref(), Activity::Forget, None);
         Ok(())
     }
 }

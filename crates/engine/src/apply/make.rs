@@ -11,7 +11,7 @@ use windlass_value::{Str, Value};
 use super::{Applier, Job, inconsistent};
 use crate::contract::departure;
 use crate::walk::{Each, Errand, FrameScope, Live, Proposal, Request, Subject, id_of, is_unchanged};
-use crate::{Action, Activity, Outcome};
+use crate::{Action, Activity, Outcome, Stage};
 
 impl Applier<'_> {
     pub(super) async fn make(&self, job: Job<'_>) -> Outcome {
@@ -98,14 +98,13 @@ impl Applier<'_> {
         }
 
         self.intend(job, errand, if is_new { Verb::Create } else { Verb::Update })?;
-        errand.line.start(if is_new { Activity::Create } else { Activity::Update }, id_of(&prior.value));
+        let activity = if is_new { Activity::Create } else { Activity::Update };
+        errand.line.start(activity, id_of(&prior.value));
         let made = self.call_provider(job, errand, scope, (&prior, &config, &proposal), &like).await;
         errand.line.release_slot();
-        let id = made.as_ref().ok().and_then(id_of).map(str::to_owned);
-        errand
-            .line
-            .end_change(self.recorder, made, id)
-            .inspect(|_| self.count(|tally| if is_new { &mut tally.added } else { &mut tally.changed }))
+        let made = made.inspect_err(|_| errand.line.report(Stage::Failed))?;
+        self.complete(job, None, activity, id_of(&made));
+        Ok(made)
     }
 
     /// Plans with everything known, and holds the result against what was approved.

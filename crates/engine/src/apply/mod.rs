@@ -3,6 +3,7 @@
 mod destroy;
 mod make;
 mod provision;
+mod transcript;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -16,10 +17,11 @@ use windlass_syntax::{Diagnostic, Diagnostics};
 use windlass_value::addr::{InstanceAddr, Mode, ModuleInstance, ResourceAddr};
 use windlass_value::{Marks, Str, Value};
 
+use self::transcript::Transcript;
 use crate::graph::{Graph, NodeId, Purpose, ResourceNode};
 use crate::order::{Order, Part, Task};
 use crate::walk::{Errand, Frame, FrameScope, Phase, Start, Walk, for_all};
-use crate::{Action, Change, Engine, Outcome, Plan, PlanMode};
+use crate::{Action, Activity, Change, Engine, Event, Outcome, Plan, PlanMode, Stage};
 
 /// What was done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +55,7 @@ struct Applier<'a> {
     walk: Walk<'a>,
     plan: &'a Plan,
     recorder: &'a Arc<Recorder>,
+    transcript: &'a Arc<Transcript>,
     state: RefCell<State>,
     tally: Cell<Tally>,
     each_values: RefCell<HashMap<InstanceAddr, Value>>,
@@ -91,8 +94,11 @@ impl Engine<'_> {
         let order = Order::new(&graph, plan)?;
         let recorder = Arc::new(ledger.begin(&plan.prior_state).map_err(not_recorded)?);
 
+        let transcript = Transcript::new(self.reporter.clone());
+        let engine = Engine { reporter: transcript.clone(), cancel: self.cancel.clone(), ..*self };
         let applier = Applier {
-            walk: Walk::new(self, &graph, &providers, start),
+            transcript: &transcript,
+            walk: Walk::new(&engine, &graph, &providers, start),
             plan,
             recorder: &recorder,
             state: RefCell::new(plan.prior_state.clone()),
@@ -122,6 +128,7 @@ impl Engine<'_> {
             || Some(StateError::JournalFailed("a provider is still writing to it".into())),
             |recorder| recorder.finish(state.clone(), settles_all).err(),
         );
+        transcript.close();
         Ok(Applied { state, tally, diagnostics, unsaved })
     }
 }
@@ -209,6 +216,18 @@ impl Applier<'_> {
     /// What cannot be recorded must not be done, so a failing journal stops the run.
     fn recorded(&self, outcome: Result<(), StateError>) -> Outcome {
         outcome.map_err(not_recorded).inspect_err(|_| self.walk.engine.cancel.cancel())
+    }
+
+    fn complete(&self, job: Job<'_>, deposed: Option<&Str>, activity: Activity, id: Option<&str>) {
+        let addr = &job.change.addr;
+        self.transcript
+            .complete(self.recorder, Event { addr, deposed, activity, stage: Stage::Finished { id } });
+        self.count(|tally| match activity {
+            Activity::Create => &mut tally.added,
+            Activity::Destroy => &mut tally.destroyed,
+            Activity::Forget => &mut tally.forgotten,
+            _ => &mut tally.changed,
+        });
     }
 
     fn count(&self, counter: impl FnOnce(&mut Tally) -> &mut usize) {

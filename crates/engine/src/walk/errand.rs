@@ -42,7 +42,7 @@ impl Watcher {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn report(&self, stage: Stage<'_>) {
+    fn report(&self, stage: Stage<&str>) {
         let activity = self.state().activity.unwrap_or(Activity::Plan);
         if let Some((addr, deposed)) = &self.object {
             self.reporter.report(Event { addr, deposed: deposed.as_ref(), activity, stage });
@@ -71,7 +71,7 @@ impl Observer for Watcher {
     fn output(&self, line: &str) {
         let running = self.state().provisioner.clone();
         if let Some(provisioner) = &running {
-            self.report(Stage::Output { provisioner, line: &self.scrubbed(line) });
+            self.report(Stage::Output { provisioner: &**provisioner, line: &self.scrubbed(line) });
         }
     }
 
@@ -149,7 +149,7 @@ impl<'e> Line<'e> {
         })
     }
 
-    pub fn report(&self, stage: Stage<'_>) {
+    pub fn report(&self, stage: Stage<&str>) {
         self.watcher.report(stage);
     }
 
@@ -162,21 +162,6 @@ impl<'e> Line<'e> {
     pub fn end<Found>(&self, outcome: Outcome<Found>, id: Option<&str>) -> Outcome<Found> {
         self.report(if outcome.is_ok() { Stage::Finished { id } } else { Stage::Failed });
         self.watcher.state().activity = None;
-        outcome
-    }
-
-    /// Like [`Self::end`], for a change: success is reported once it can no longer be forgotten.
-    pub fn end_change<Found>(
-        &self,
-        recorder: &Recorder,
-        outcome: Outcome<Found>,
-        id: Option<String>,
-    ) -> Outcome<Found> {
-        if outcome.is_err() {
-            return self.end(outcome, None);
-        }
-        let watcher = self.watcher.clone();
-        recorder.when_safe(move || watcher.report(Stage::Finished { id: id.as_deref() }));
         outcome
     }
 
