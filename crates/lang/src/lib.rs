@@ -7,6 +7,7 @@ mod constraint;
 mod eval;
 mod formats;
 mod functions;
+mod limits;
 mod scope;
 mod shape;
 

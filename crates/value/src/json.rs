@@ -12,7 +12,16 @@ use serde_json::value::RawValue;
 
 use crate::{AttributeType, Kind, Number, PathError, Step, Str, Type, Value, convert};
 
-const MAX_DEPTH: usize = 512;
+pub(crate) const MAX_DEPTH: usize = 512;
+
+pub(crate) fn too_deep() -> PathError {
+    PathError::new(format!("the JSON is nested deeper than the limit of {MAX_DEPTH}"))
+}
+
+/// Whether a text was refused for its depth, and so may well be JSON.
+pub fn is_too_deep(error: &PathError) -> bool {
+    error.message == too_deep().message
+}
 
 /// The value with no type information, as `jsonencode` writes it.
 pub fn encode(value: &Value) -> Result<String, PathError> {
@@ -136,7 +145,7 @@ struct WithType<'a> {
 impl Reader {
     fn read(&self, raw: &RawValue, constraint: Option<&Type>, depth: usize) -> Result<Value, PathError> {
         if depth > MAX_DEPTH {
-            return Err(PathError::new(format!("the JSON is nested deeper than the limit of {MAX_DEPTH}")));
+            return Err(too_deep());
         }
         let text = raw.get();
         let value = match (text.as_bytes().first(), constraint) {
@@ -239,46 +248,45 @@ impl Serialize for Type {
     }
 }
 
+/// From raw text, because serde_json's own limit on nesting would refuse types that state can hold.
 impl<'de> Deserialize<'de> for Type {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_any(TypeVisitor)
+        read_type(&Box::<RawValue>::deserialize(input)?, 0).map_err(serde::de::Error::custom)
     }
 }
 
-struct TypeVisitor;
-
-impl<'de> serde::de::Visitor<'de> for TypeVisitor {
-    type Value = Type;
-
-    fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("a type")
+fn read_type(raw: &RawValue, depth: usize) -> Result<Type, PathError> {
+    let malformed = || PathError::new("the type is malformed");
+    if depth > MAX_DEPTH {
+        return Err(too_deep());
     }
-
-    fn visit_str<E: serde::de::Error>(self, name: &str) -> Result<Type, E> {
-        match name {
+    if raw.get().starts_with('"') {
+        return match &*parse::<Text>(raw.get())?.0 {
             "dynamic" => Ok(Type::Dynamic),
             "bool" => Ok(Type::Bool),
             "number" => Ok(Type::Number),
             "string" => Ok(Type::String),
-            _ => Err(E::custom(format!("there is no type {name:?}"))),
-        }
-    }
-
-    fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut parts: A) -> Result<Type, A::Error> {
-        let ty = match parts.next_element::<Text>()?.as_ref().map(|kind| &*kind.0) {
-            Some("list") => parts.next_element()?.map(Type::list),
-            Some("set") => parts.next_element()?.map(Type::set),
-            Some("map") => parts.next_element()?.map(Type::map),
-            Some("tuple") => parts.next_element()?.map(Type::Tuple),
-            Some("object") => {
-                let attributes: Option<BTreeMap<Str, Type>> = parts.next_element()?;
-                let optional: Vec<Str> = parts.next_element()?.unwrap_or_default();
-                let each = |(name, ty)| AttributeType { optional: optional.contains(&name), name, ty };
-                attributes.map(|attributes| Type::object_with_optional(attributes.into_iter().map(each)))
-            }
-            _ => None,
+            name => Err(PathError::new(format!("there is no type {name:?}"))),
         };
-        ty.ok_or_else(|| serde::de::Error::custom("the type is malformed"))
+    }
+    let inner = |raw| read_type(raw, depth + 1);
+    let parts: Vec<&RawValue> = parse(raw.get()).map_err(|_| malformed())?;
+    let (kind, parts) = parts.split_first().ok_or_else(malformed)?;
+    match (&*parse::<Text>(kind.get())?.0, parts) {
+        ("list", [element]) => inner(element).map(Type::list),
+        ("set", [element]) => inner(element).map(Type::set),
+        ("map", [element]) => inner(element).map(Type::map),
+        ("tuple", [elements]) => {
+            parse::<Vec<_>>(elements.get())?.into_iter().map(inner).collect::<Result<_, _>>().map(Type::Tuple)
+        }
+        ("object", [attributes] | [attributes, _]) => {
+            let optional: Vec<Str> = parts.get(1).map_or(Ok(Vec::new()), |names| parse(names.get()))?;
+            let each =
+                |(name, ty)| Ok(AttributeType { optional: optional.contains(&name), name, ty: inner(ty)? });
+            let attributes = parse::<BTreeMap<Str, _>>(attributes.get())?.into_iter().map(each);
+            attributes.collect::<Result<Vec<_>, _>>().map(Type::object_with_optional)
+        }
+        _ => Err(malformed()),
     }
 }
 
@@ -292,6 +300,13 @@ mod tests {
             Type::object([("any", Type::Dynamic), ("none", Type::Dynamic), ("set", Type::set(Type::Number))]);
         let text = r#"{"any":{"value":{"k":"\u003c"},"type":["map","string"]},"none":null,"set":[1,12345678901234567890.5]}"#;
         assert_eq!(encode_typed(&decode_typed(text, &ty).unwrap(), &ty).unwrap(), text);
+    }
+
+    #[test]
+    fn types_are_read_as_deep_as_values() {
+        let nested = |depth| format!(r#"{}"bool"{}"#, r#"["tuple",["#.repeat(depth), "]]".repeat(depth));
+        let ty: Type = parse(&nested(200)).unwrap();
+        assert_eq!(serde_json::to_string(&ty).unwrap(), nested(200));
     }
 
     #[test]

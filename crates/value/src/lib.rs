@@ -6,6 +6,7 @@
 pub mod addr;
 mod convert;
 mod equality;
+mod extent;
 pub mod json;
 mod marks;
 mod number;
@@ -18,6 +19,7 @@ mod unknown;
 mod value;
 
 pub use convert::{convert, convertible, unify};
+pub use extent::ELEMENT_BYTES;
 pub use marks::{Marks, PathMarks};
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError, Step};

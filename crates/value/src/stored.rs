@@ -1,7 +1,10 @@
 //! The form that keeps everything about a value (unknowns, marks, precision), for saved plans.
 
+use std::cell::Cell;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::json::{MAX_DEPTH, too_deep};
 use crate::{Kind, Marks, Number, Str, Type, Unknown, Value};
 
 #[derive(Serialize, Deserialize)]
@@ -39,9 +42,25 @@ impl Serialize for Value {
     }
 }
 
+thread_local! {
+    /// Plans are read without serde_json's limit on nesting, and serde hands no state down.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+fn read_nested<'de, D: Deserializer<'de>>(input: D) -> Result<Stored, D::Error> {
+    // A mark is a level of its own.
+    if DEPTH.get() > 2 * MAX_DEPTH {
+        return Err(serde::de::Error::custom(too_deep()));
+    }
+    DEPTH.set(DEPTH.get() + 1);
+    let stored = Stored::deserialize(input);
+    DEPTH.set(DEPTH.get() - 1);
+    stored
+}
+
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Ok(match Stored::deserialize(input)? {
+        Ok(match read_nested(input)? {
             Stored::Marked(marks, value) => value.marked(marks),
             Stored::Null(ty) => Self::null(ty),
             Stored::Unknown(unknown) => Self::unknown_with(unknown.ty, unknown.refinements),

@@ -33,6 +33,10 @@ pub enum Kind {
 pub(crate) struct Summary {
     has_unknown: bool,
     pub marks: Marks,
+    /// Of the deepest element.
+    pub depth: u32,
+    /// Of all the elements, and their keys.
+    pub size: usize,
     /// Given for collections; worked out on first use for tuples and objects.
     ty: OnceLock<Type>,
 }
@@ -43,6 +47,8 @@ impl Summary {
         for value in contents {
             summary.has_unknown |= !value.is_wholly_known();
             summary.marks |= value.deep_marks();
+            summary.depth = summary.depth.max(value.depth() as u32);
+            summary.size = summary.size.saturating_add(value.size());
         }
         summary
     }
@@ -81,7 +87,9 @@ impl Fields {
         let normal = |(key, value): (Key, Value)| (normalize_shared(key.into()), value);
         let mut entries: Vec<_> = entries.into_iter().map(normal).collect();
         sort_keeping_last(&mut entries, |(key, _)| key);
-        Arc::new(Self { summary: Summary::of(entries.iter().map(|(_, value)| value), ty), entries })
+        let mut summary = Summary::of(entries.iter().map(|(_, value)| value), ty);
+        summary.size = summary.size.saturating_add(entries.iter().map(|(key, _)| key.len()).sum());
+        Arc::new(Self { summary, entries })
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {

@@ -1,6 +1,6 @@
 //! Function calls: finding the function, evaluating its arguments, and placing its errors.
 
-use windlass_syntax::{Call, Diagnostic, Expr, Span, did_you_mean};
+use windlass_syntax::{Call, Expr, Span, did_you_mean};
 use windlass_value::{Type, Value};
 
 use super::Evaluator;
@@ -13,7 +13,7 @@ impl<'a> Evaluator<'a> {
             let detail = "This value must be written out; it cannot call a function.";
             return self.fail(span, "Function calls not allowed", detail);
         }
-        if self.ran_away {
+        if self.exceeded.is_some() {
             return Value::dynamic();
         }
         match call.name.strip_prefix("core::").unwrap_or(&call.name) {
@@ -87,10 +87,7 @@ impl<'a> Evaluator<'a> {
             Fault::TooManyArguments(at) => {
                 self.fail(argument(at), "Too many function arguments", format!("{name} {message}."))
             }
-            Fault::Runaway => {
-                self.ran_away = true;
-                self.fail_fatally(Diagnostic::error("Error in function call", in_call).at(span).into())
-            }
+            Fault::Limit(limit) => self.exceed(limit, span),
         }
     }
 

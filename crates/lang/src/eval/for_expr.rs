@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use windlass_syntax::{Expr, ForExpr, ForIntro};
 use windlass_value::{Kind, Marks, Str, Type, Value, convert, hcl_quote};
 
-use super::Evaluator;
+use super::{Evaluator, MOST_PENDING_ERRORS};
+use crate::limits::{Limit, check_size};
 use crate::shape::Shape;
 
 /// What a `for` expression has produced so far.
@@ -14,6 +15,7 @@ struct Results {
     items: Vec<Value>,
     entries: BTreeMap<Str, Vec<Value>>,
     marks: Marks,
+    size: usize,
     /// Set when a condition or key is unknown or has failed, which leaves the result's shape open.
     open: bool,
 }
@@ -34,14 +36,15 @@ impl<'a> Evaluator<'a> {
         None
     }
 
-    /// Runs `body` for each element of a known collection, with the loop's names bound.
+    /// Runs `body` for each element of a known collection, with the loop's names bound. It says
+    /// whether what it has gathered is still within the limits.
     pub(super) fn iterate(
         &mut self,
         intro: &'a ForIntro,
         collection: &Value,
-        mut body: impl FnMut(&mut Self),
+        mut body: impl FnMut(&mut Self) -> Result<(), Limit>,
     ) {
-        let outer_secret = self.context.secret;
+        let (outer_secret, most_errors) = (self.context.secret, self.errors.len() + MOST_PENDING_ERRORS);
         self.context.secret |= !collection.marks().is_empty();
         for (at, element) in collection.children().enumerate() {
             let key = || match collection.kind() {
@@ -49,23 +52,28 @@ impl<'a> Evaluator<'a> {
                 Kind::Map(fields) | Kind::Object(fields) => Value::string(fields[at].0.clone()),
                 _ => at.into(),
             };
-            self.bound(intro, key, element.clone(), &mut body);
+            let checked = self.bound(intro, key, element.clone(), &mut body);
+            self.errors.truncate(most_errors);
+            if !self.is_within(checked.and(self.context.turns.take(1)), intro.collection.span()) {
+                break;
+            }
         }
         self.context.secret = outer_secret;
     }
 
-    fn bound(
+    fn bound<Given>(
         &mut self,
         intro: &'a ForIntro,
         key: impl FnOnce() -> Value,
         value: Value,
-        body: impl FnOnce(&mut Self),
-    ) {
+        body: impl FnOnce(&mut Self) -> Given,
+    ) -> Given {
         let outer = self.locals.len();
         self.locals.extend(intro.key_name.as_deref().map(|name| (name, key())));
         self.locals.push((&intro.value_name, value));
-        body(self);
+        let given = body(self);
         self.locals.truncate(outer);
+        given
     }
 
     pub(super) fn for_expr(&mut self, each: &'a ForExpr) -> Value {
@@ -85,9 +93,12 @@ impl<'a> Evaluator<'a> {
             return Value::dynamic().marked(collection.marks() | condition_marks);
         }
         let mut results = Results { marks: collection.marks(), ..Results::default() };
-        self.iterate(&each.intro, &collection, |this| this.for_element(each, &mut results));
+        self.iterate(&each.intro, &collection, |this| {
+            this.for_element(each, &mut results);
+            check_size(results.size)
+        });
         let result = match each.key {
-            _ if results.open => Value::dynamic(),
+            _ if results.open || self.exceeded.is_some() => Value::dynamic(),
             None => Value::tuple(results.items),
             Some(_) => Value::object(results.entries.into_iter().map(|(key, mut values)| {
                 (key, if each.grouped { Value::tuple(values) } else { values.swap_remove(0) })
@@ -105,12 +116,18 @@ impl<'a> Evaluator<'a> {
                 return;
             }
         }
-        let Some(key_expr) = &each.key else { return results.items.push(self.value(&each.value)) };
+        let Some(key_expr) = &each.key else {
+            let value = self.value(&each.value);
+            results.size = results.size.saturating_add(value.size());
+            return results.items.push(value);
+        };
         let key = self.clause(key_expr, &Type::String, results.open);
         results.marks |= key.marks();
         let Some(name) = key.as_shared_str() else { return results.open = true };
         let values = results.entries.entry(name.clone()).or_insert_with(|| Vec::with_capacity(1));
-        values.push(self.value(&each.value));
+        let value = self.value(&each.value);
+        results.size = results.size.saturating_add(value.size()).saturating_add(key.size());
+        values.push(value);
         if values.len() > 1 && !each.grouped {
             let shown = if self.context.secret || !key.marks().is_empty() {
                 "(sensitive value)".into()
@@ -138,6 +155,31 @@ impl<'a> Evaluator<'a> {
                 self.reject(expr, summary, format!("This must be a {ty}, not null."))
             }
             _ => self.reject(expr, invalid, format!("This must be a {ty}, and cannot be converted to one.")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use windlass_syntax::{Source, parse_expression};
+
+    use super::*;
+    use crate::NoVariables;
+    use crate::eval::Context;
+    use crate::limits::Turns;
+
+    #[test]
+    fn loops_and_templates_draw_on_one_stock_of_turns() {
+        for text in [
+            "try([for a in range(99) : [for b in range(99) : 1 if false]], 1)",
+            r#"[for a in range(9) : templatestring("%%{ for b in range(999) }%%{ endfor }", {})]"#,
+            r#"[for a in range(99) : templatestring("", {})]"#,
+        ] {
+            let (expr, turns) = (parse_expression(&Source::new("case", text)).unwrap(), Turns::default());
+            turns.take(49_995_000).unwrap();
+            let mut evaluator = Evaluator::new(Context::new(&NoVariables, &turns));
+            evaluator.value(&expr);
+            assert_eq!(evaluator.exceeded, Some(Limit::Turns), "{text}");
         }
     }
 }

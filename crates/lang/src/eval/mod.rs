@@ -16,14 +16,18 @@ use std::collections::HashSet;
 use windlass_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, Item, JsonString, Span, Step, Traversal};
 use windlass_value::{Marks, Type, Value, convert};
 
+use crate::limits::{Limit, Turns, check_value};
 use crate::{NoVariables, Scope};
 
 /// One mistake in a loop would otherwise be reported for every element.
 const MOST_ERRORS: usize = 20;
+/// How many are kept meanwhile, before those with one cause are told apart from the rest.
+const MOST_PENDING_ERRORS: usize = 1000;
 
 /// The value of an expression, or everything that is wrong with it.
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostics> {
-    let mut evaluator = Evaluator::new(Context::new(scope));
+    let turns = Turns::default();
+    let mut evaluator = Evaluator::new(Context::new(scope, &turns));
     let value = evaluator.value(expr);
     evaluator.finish(value)
 }
@@ -31,19 +35,21 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostics> {
 /// The value of an expression that may use neither variables nor functions, such as a variable's default
 /// or an entry in a `.tfvars` file. Strings in JSON syntax are plain text here, not templates.
 pub fn evaluate_constant(expr: &Expr) -> Result<Value, Diagnostics> {
-    let mut evaluator = Evaluator { constant: true, ..Evaluator::new(Context::new(&NoVariables)) };
+    let turns = Turns::default();
+    let mut evaluator = Evaluator { constant: true, ..Evaluator::new(Context::new(&NoVariables, &turns)) };
     let value = evaluator.value(expr);
     evaluator.finish(value)
 }
 
 /// What each reference in an expression holds, as the notes of a diagnostic say it.
 pub fn describe_references(expr: &Expr, scope: &dyn Scope) -> Vec<String> {
-    Evaluator::new(Context::new(scope)).notes(expr)
+    Evaluator::new(Context::new(scope, &Turns::default())).notes(expr)
 }
 
 /// Applies static steps to a value, as an expression would.
 pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Diagnostics> {
-    let mut evaluator = Evaluator::new(Context::new(&NoVariables));
+    let turns = Turns::default();
+    let mut evaluator = Evaluator::new(Context::new(&NoVariables, &turns));
     let value = evaluator.steps(value.clone(), steps);
     evaluator.finish(value)
 }
@@ -59,11 +65,12 @@ pub(crate) struct Context<'a> {
     pub template_depth: usize,
     /// Set in a branch that is evaluated only for its type and marks.
     pub unused: bool,
+    pub turns: &'a Turns,
 }
 
 impl<'a> Context<'a> {
-    fn new(scope: &'a dyn Scope) -> Self {
-        Self { scope, secret: false, template_depth: 0, unused: false }
+    fn new(scope: &'a dyn Scope, turns: &'a Turns) -> Self {
+        Self { scope, secret: false, template_depth: 0, unused: false, turns }
     }
 }
 
@@ -78,14 +85,14 @@ pub(crate) struct Evaluator<'a> {
     fatal: Option<Diagnostics>,
     /// Set while errors are likely to be discarded, so that no time goes into explaining them.
     speculating: bool,
-    /// Set once templates have nested past their limit.
-    pub ran_away: bool,
+    /// Once this is set, no loop turns and no function is called.
+    pub exceeded: Option<Limit>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(context: Context<'a>) -> Self {
         let (locals, errors) = (Vec::new(), Vec::new());
-        Self { context, constant: false, locals, errors, fatal: None, speculating: false, ran_away: false }
+        Self { context, constant: false, locals, errors, fatal: None, speculating: false, exceeded: None }
     }
 
     pub fn finish(self, value: Value) -> Result<Value, Diagnostics> {
@@ -99,12 +106,12 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn value(&mut self, expr: &'a Expr) -> Value {
-        match expr.kind() {
-            ExprKind::Literal(value) => value.clone(),
-            ExprKind::Variable(traversal) => self.explained(expr, |this| this.variable(traversal)),
+        let built = match expr.kind() {
+            ExprKind::Literal(value) => return value.clone(),
+            ExprKind::Variable(traversal) => return self.explained(expr, |this| this.variable(traversal)),
             ExprKind::BareKey(name) => self.bare_key(name),
             ExprKind::Access(source, accessors) => {
-                self.explained(expr, |this| this.access(source, accessors))
+                return self.explained(expr, |this| this.access(source, accessors));
             }
             ExprKind::Call(call) => self.explained(expr, |this| this.call(call, expr.span())),
             ExprKind::Tuple(elements) => Value::tuple(elements.iter().map(|element| self.value(element))),
@@ -119,9 +126,29 @@ impl<'a> Evaluator<'a> {
                 })
             }
             ExprKind::Group(inner) => self.value(inner),
-            ExprKind::Template(parts) => self.template(parts),
+            ExprKind::Template(parts) => self.template(parts, expr.span()),
             ExprKind::JsonString(string) => self.json_string(string),
+        };
+        if self.is_within(check_value(&built), expr.span()) { built } else { Value::dynamic() }
+    }
+
+    /// Whether evaluation may go on after a check. The first limit that is exceeded is reported.
+    #[inline]
+    fn is_within(&mut self, checked: Result<(), Limit>, span: &Span) -> bool {
+        if let Err(limit) = checked {
+            self.exceed(limit, span);
         }
+        self.exceeded.is_none()
+    }
+
+    #[cold]
+    fn exceed(&mut self, limit: Limit, span: &Span) -> Value {
+        if self.exceeded.is_none() {
+            self.exceeded = Some(limit);
+            let error = Diagnostic::error("Limit exceeded", format!("This cannot be evaluated: {limit}."));
+            self.fatal.get_or_insert_default().push(error.at(span));
+        }
+        Value::dynamic()
     }
 
     /// Records an error, and gives the value that stands in for the failed part.
@@ -136,7 +163,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn fail_fatally(&mut self, errors: Diagnostics) -> Value {
-        self.fatal.get_or_insert_default().extend(errors);
+        let fatal = self.fatal.get_or_insert_default();
+        if fatal.len() < MOST_PENDING_ERRORS {
+            fatal.extend(errors);
+        }
         Value::dynamic()
     }
 

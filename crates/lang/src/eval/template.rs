@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use windlass_syntax::{Expr, ForIntro, TemplatePart};
+use windlass_syntax::{Expr, ForIntro, Span, TemplatePart};
 use windlass_value::{Kind, Marks, Type, Value};
 
 use super::Evaluator;
+use crate::limits::check_string;
 use crate::shape::{Shape, unknown_string_after};
 
 /// How much of an unknown result's start is remembered, in bytes.
@@ -34,7 +35,7 @@ impl Rendered {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn template(&mut self, parts: &'a [TemplatePart]) -> Value {
+    pub(super) fn template(&mut self, parts: &'a [TemplatePart], span: &Span) -> Value {
         let mut rendered = Rendered::default();
         for part in parts {
             match part {
@@ -42,10 +43,14 @@ impl<'a> Evaluator<'a> {
                 TemplatePart::Text(text) => rendered.text.push_str(text),
                 TemplatePart::Interpolation(expr) => rendered.push(&self.interpolation(expr)),
                 TemplatePart::If { condition, then, otherwise } => {
-                    let branch = |this: &mut Self, truth| this.template(if truth { then } else { otherwise });
+                    let branch =
+                        |this: &mut Self, truth| this.template(if truth { then } else { otherwise }, span);
                     rendered.push(&self.conditional(condition, condition.span(), branch));
                 }
                 TemplatePart::For { intro, body } => rendered.push(&self.repeated(intro, body)),
+            }
+            if !self.is_within(check_string(rendered.text.len()), span) {
+                return Value::dynamic();
             }
         }
         let Rendered { text, marks, unknown } = rendered;
@@ -74,8 +79,11 @@ impl<'a> Evaluator<'a> {
             return Value::unknown(Type::String);
         };
         let mut rendered = Rendered::default();
-        self.iterate(intro, &collection, |this| rendered.push(&this.template(body)));
-        let result = if rendered.unknown {
+        self.iterate(intro, &collection, |this| {
+            rendered.push(&this.template(body, intro.collection.span()));
+            check_string(rendered.text.len())
+        });
+        let result = if rendered.unknown || self.exceeded.is_some() {
             Value::unknown(Type::String)
         } else {
             Value::string(rendered.text).marked(rendered.marks)

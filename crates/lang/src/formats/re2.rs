@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Captures, Match, Regex, RegexBuilder};
+
+use crate::limits::{Limit, check_string};
 
 const MOST_CACHED: usize = 1024;
 const MOST_REPEATS: u32 = 1000;
@@ -45,7 +47,7 @@ impl Pattern {
         rewriter.pattern()?;
         let built = RegexBuilder::new(&rewriter.out).size_limit(MOST_COMPILED_BYTES).build();
         let regex = built.map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => PatternError("it is too large"),
+            regex::Error::CompiledTooBig(_) => PatternError("it compiles to more than the limit of 128 MiB"),
             _ => {
                 PatternError("check its parentheses, class names, and that each *, + or ? follows something")
             }
@@ -54,27 +56,41 @@ impl Pattern {
     }
 
     /// Replaces every match. In `template`, `$1`, `$name` and `${name}` stand for groups and `$$` for `$`.
-    pub fn replace_all(&self, text: &str, template: &str) -> String {
+    pub fn replace_all(&self, text: &str, template: &str) -> Result<String, Limit> {
+        let (mut out, mut done) = (String::new(), 0);
+        let mut skip = |out: &mut String, found: Match| {
+            out.push_str(&text[std::mem::replace(&mut done, found.end())..found.start()]);
+            check_string(out.len())
+        };
+        // Finding the groups of a match takes longer than finding the match.
         if template.contains('$') {
-            self.regex.replace_all(text, |groups: &Captures| self.expand(template, groups)).into_owned()
+            for groups in self.regex.captures_iter(text) {
+                skip(&mut out, groups.get_match())?;
+                self.expand(template, &groups, &mut out)?;
+            }
         } else {
-            self.regex.replace_all(text, regex::NoExpand(template)).into_owned()
+            for found in self.regex.find_iter(text) {
+                skip(&mut out, found)?;
+                out.push_str(template);
+            }
         }
+        Ok(out + &text[done..])
     }
 
-    fn expand(&self, mut template: &str, groups: &Captures) -> String {
-        let mut out = String::new();
+    fn expand(&self, mut template: &str, groups: &Captures, out: &mut String) -> Result<(), Limit> {
         while let Some((before, after)) = template.split_once('$') {
             out.push_str(before);
             if let Some((name, rest)) = group_reference(after) {
                 out.push_str(self.group(name, groups).unwrap_or(""));
+                check_string(out.len())?;
                 template = rest;
             } else {
                 out.push('$');
                 template = after.strip_prefix('$').unwrap_or(after);
             }
         }
-        out + template
+        out.push_str(template);
+        Ok(())
     }
 
     fn group<'t>(&self, name: &str, groups: &Captures<'t>) -> Option<&'t str> {

@@ -12,6 +12,7 @@ use super::ResultType::Computed;
 use super::{Args, Builtin, CallError, Outcome, any, function, string};
 use crate::formats::charset::Charset;
 use crate::formats::{csv, gzip};
+use crate::limits::{Limit, MAX_STRING_BYTES, check_string};
 use crate::shape::{Shape, known_prefix};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -20,8 +21,6 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-const LARGEST_GUNZIPPED: u64 = 1 << 30;
 
 pub(super) fn functions() -> Vec<Builtin> {
     let of_text = |name, run| function(name, [string("str")], Type::String, run);
@@ -63,13 +62,10 @@ pub(super) fn utf8(bytes: Vec<u8>) -> Outcome {
 fn base64gunzip(args: &Args) -> Outcome {
     let mut bytes = Vec::new();
     let read = flate2::read::MultiGzDecoder::new(&*from_base64(args, 0)?)
-        .take(LARGEST_GUNZIPPED + 1)
+        .take(MAX_STRING_BYTES as u64 + 1)
         .read_to_end(&mut bytes);
-    match read {
-        Ok(length) if length as u64 <= LARGEST_GUNZIPPED => Ok(utf8(bytes)?.marked(args.marks())),
-        Ok(_) => Err(CallError::new("the result is larger than the limit of 1 GiB")),
-        Err(error) => Err(CallError::new(format!("the data is not valid gzip: {error}"))),
-    }
+    check_string(read.map_err(|error| CallError::new(format!("the data is not valid gzip: {error}")))?)?;
+    Ok(utf8(bytes)?.marked(args.marks()))
 }
 
 fn urldecode(args: &Args) -> Outcome {
@@ -126,12 +122,19 @@ fn jsondecode_type(args: &Args) -> Outcome<Type> {
 }
 
 fn jsondecode(args: &Args) -> Outcome {
-    json::decode_implied(args.text(0)).map_err(|error| CallError::new(args.unless_secret(error)))
+    json::decode_implied(args.text(0)).map_err(|error| {
+        if json::is_too_deep(&error) {
+            Limit::Depth.into()
+        } else {
+            CallError::new(args.unless_secret(error))
+        }
+    })
 }
 
 fn jsonencode(args: &Args) -> Outcome {
     let value = &args[0];
     if value.is_wholly_known() {
+        check_string(value.size())?;
         return json::encode(value).map(Value::from).map_err(|error| CallError::new(error.message));
     }
     let prefix = match Shape::of(value) {

@@ -1,12 +1,14 @@
 //! Functions of paths and files.
 
-use std::{fs, io};
+use std::fs;
+use std::io::{self, Read};
 
 use windlass_value::{Type, Value};
 
 use super::encoding::to_base64;
 use super::{Args, Builtin, CallError, Outcome, function, string};
 use crate::formats::{glob, path};
+use crate::limits::{MAX_STRING_BYTES, check_string};
 
 pub(super) fn functions() -> Vec<Builtin> {
     let of_path = |name, run| function(name, [string("path")], Type::String, run);
@@ -61,7 +63,10 @@ pub(super) fn open(args: &Args) -> Outcome<fs::File> {
 }
 
 fn read(args: &Args) -> Outcome<Vec<u8>> {
-    fs::read(locate(args)?).map_err(|error| read_error(args, &error))
+    let mut bytes = Vec::new();
+    let mut file = open(args)?.take(MAX_STRING_BYTES as u64 + 1);
+    check_string(file.read_to_end(&mut bytes).map_err(|error| read_error(args, &error))?)?;
+    Ok(bytes)
 }
 
 pub(super) fn read_text(args: &Args) -> Outcome<String> {

@@ -4,9 +4,12 @@ use num_bigint::Sign;
 use unicode_segmentation::UnicodeSegmentation;
 use windlass_value::{Kind, Number, Type, Value, convert, json};
 
-use super::strings::WIDEST;
-use super::{Args, Builtin, CallError, Outcome, any, function, string, string_list};
+use super::{Args, Builtin, CallError, Fault, Outcome, any, function, string, string_list};
+use crate::limits::{check_size, check_string};
 use crate::shape::{Shape, has_known_length, unknown_string_after};
+
+/// The largest width, precision or argument number.
+const WIDEST: usize = 1_000_000;
 
 pub(super) fn functions() -> Vec<Builtin> {
     let values = || any("args").or_null().or_unknown();
@@ -39,14 +42,19 @@ fn formatlist(args: &Args) -> Outcome {
     if waits {
         return Ok(Value::unknown(Type::list(Type::String)));
     }
+    let mut size = 0;
     let row = |at: usize| {
         let values: Vec<_> = args[1..].iter().map(|arg| arg.items().get(at).unwrap_or(arg).clone()).collect();
         if !values.iter().all(Value::is_wholly_known) {
             return Ok(Value::unknown_not_null(Type::String));
         }
-        render(args.text(0), &values)
-            .map(Value::from)
-            .map_err(|error| CallError::new(format!("for element {at}, {error}")))
+        let text = render(args.text(0), &values).map_err(|error| match error.fault {
+            Fault::Limit(_) => error,
+            _ => CallError::new(format!("for element {at}, {error}")),
+        })?;
+        size += text.len();
+        check_size(size)?;
+        Ok(text.into())
     };
     (0..rows.unwrap_or(1)).map(row).collect::<Outcome<Vec<_>>>().map(string_list)
 }
@@ -64,11 +72,13 @@ fn render(template: &str, values: &[Value]) -> Outcome<String> {
         }
         let offset = template.len() - rest.len() - 1;
         let problem = |what: &str| CallError::new(format!("the verb at offset {offset} {what}"));
-        let verb = Verb::read(&mut rest)
-            .ok_or_else(|| problem("is malformed or too wide; for a percent sign, write %%"))?;
+        let verb = Verb::read(&mut rest).ok_or_else(|| {
+            problem(&format!("is malformed or wider than {WIDEST}; for a percent sign, write %%"))
+        })?;
         previous = verb.argument.unwrap_or(previous + 1);
         highest = highest.max(previous);
         let value = values.get(previous - 1).ok_or_else(|| problem("has no argument to format"))?;
+        check_string(out.len().saturating_add(value.size()))?;
         out.push_str(&verb.apply(value).map_err(|reason| problem(&format!("cannot be used: {reason}")))?);
     }
     if highest < values.len() {

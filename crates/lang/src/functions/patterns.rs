@@ -6,8 +6,10 @@ use regex::Captures;
 use windlass_value::{Type, Value};
 
 use super::ResultType::Computed;
+use super::strings::replace_all;
 use super::{Args, Builtin, CallError, Outcome, function, string};
 use crate::formats::re2::Pattern;
+use crate::limits::check_size;
 
 pub(super) fn functions() -> Vec<Builtin> {
     let parameters = || [string("pattern"), string("string")];
@@ -52,14 +54,22 @@ fn regex(args: &Args) -> Outcome {
 
 fn regexall(args: &Args) -> Outcome {
     let pattern = pattern(args)?;
-    let matches = pattern.regex.captures_iter(args.text(1)).map(|found| match_value(&pattern, Some(&found)));
+    let (mut matches, mut size) = (Vec::new(), 0);
+    for found in pattern.regex.captures_iter(args.text(1)) {
+        let found = match_value(&pattern, Some(&found));
+        size += found.size();
+        check_size(size)?;
+        matches.push(found);
+    }
     Ok(Value::list(match_value(&pattern, None).ty().clone(), matches))
 }
 
 fn replace(args: &Args) -> Outcome {
     let (text, wanted, replacement) = (args.text(0), args.text(1), args.text(2));
-    Ok(match wanted.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
-        Some(source) => Pattern::get(source).map_err(CallError::new)?.replace_all(text, replacement).into(),
-        None => text.replace(wanted, replacement).into(),
-    })
+    match wanted.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
+        Some(source) => {
+            Ok(Pattern::get(source).map_err(CallError::new)?.replace_all(text, replacement)?.into())
+        }
+        None => replace_all(text, wanted, replacement),
+    }
 }

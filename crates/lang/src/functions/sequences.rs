@@ -4,6 +4,7 @@ use windlass_value::{Marks, Number, Refinements, Type, Value, unify};
 
 use super::ResultType::Computed;
 use super::{Args, Builtin, CallError, Outcome, any, function, list, number, string_list, type_of_first};
+use crate::limits::check_size;
 use crate::shape::{Shape, element_type, has_known_length, uniform_list};
 
 const LONGEST_RANGE: usize = 1024;
@@ -110,6 +111,7 @@ fn concat_type(args: &Args) -> Outcome<Type> {
 }
 
 fn concat(args: &Args) -> Outcome {
+    check_size(args.iter().map(Value::size).fold(0, usize::saturating_add))?;
     let common = common_list_type(args)?;
     let mut items = Vec::new();
     for (at, arg) in args.iter().enumerate() {

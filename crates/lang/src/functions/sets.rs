@@ -5,9 +5,8 @@ use windlass_value::{Refinements, Type, Value, unify};
 use super::ResultType::Computed;
 use super::sequences::require_sequence;
 use super::{Args, Builtin, CallError, Outcome, Parameter, any, function};
+use crate::limits::check_size;
 use crate::shape::{Shape, element_type, has_known_length};
-
-const LARGEST_PRODUCT: usize = 10_000_000;
 
 pub(super) fn functions() -> Vec<Builtin> {
     let set = |name| Parameter::new(name, Type::set(Type::Dynamic));
@@ -80,9 +79,10 @@ fn setproduct(args: &Args) -> Outcome {
         return Ok(Value::unknown_with(ty, product_bounds(args)).marked(args.marks()));
     }
     let total = args.iter().fold(1usize, |total, arg| total.saturating_mul(arg.items().len()));
-    if total > LARGEST_PRODUCT {
-        return Err(CallError::new(format!("a product has at most {LARGEST_PRODUCT} elements")));
-    }
+    let mean_element = |arg: &Value| arg.size() / arg.items().len().max(1);
+    // Each row has a type of its own as well.
+    let row_size = args.iter().map(mean_element).fold(Value::tuple([]).size(), usize::saturating_add);
+    check_size(total.saturating_mul(row_size).saturating_mul(2))?;
     let mut rows = vec![Vec::new(); usize::from(total > 0)];
     for (at, (arg, ty)) in args.iter().zip(&types).enumerate().filter(|_| total > 0) {
         let items =

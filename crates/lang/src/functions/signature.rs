@@ -7,6 +7,7 @@ use std::ops::Deref;
 use windlass_value::{Marks, Number, Type, Value, convert, hcl_quote};
 
 use crate::eval::Context;
+use crate::limits::Limit;
 use crate::shape::{Shape, not_null};
 
 pub(crate) type Outcome<T = Value> = Result<T, CallError>;
@@ -25,8 +26,14 @@ pub(crate) enum Fault {
     Argument(usize),
     TooFewArguments,
     TooManyArguments(usize),
-    /// Templates nested past their limit. It ends the whole evaluation.
-    Runaway,
+    /// It ends the whole evaluation.
+    Limit(Limit),
+}
+
+impl From<Limit> for CallError {
+    fn from(limit: Limit) -> Self {
+        Self { fault: Fault::Limit(limit), message: limit.to_string() }
+    }
 }
 
 impl CallError {

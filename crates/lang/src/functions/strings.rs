@@ -1,13 +1,11 @@
 //! Functions of strings. A character here is a grapheme cluster, unless a comment says otherwise.
 
 use unicode_segmentation::UnicodeSegmentation;
-use windlass_value::{Type, Value};
+use windlass_value::{ELEMENT_BYTES, Type, Value};
 
 use super::{Args, Builtin, CallError, Outcome, function, list, number, string, string_list};
+use crate::limits::{check_size, check_string};
 use crate::shape::known_prefix;
-
-/// The widest indentation or padding.
-pub(super) const WIDEST: usize = 1_000_000;
 
 pub(super) fn functions() -> Vec<Builtin> {
     let of_one = |name, run| function(name, [string("str")], Type::String, run);
@@ -81,11 +79,17 @@ fn title(args: &Args) -> Outcome {
 }
 
 fn indent(args: &Args) -> Outcome {
-    let spaces = args.count(0)?;
-    if spaces > WIDEST {
-        return Err(CallError::argument(0, format!("it must not be more than {WIDEST}")));
-    }
-    Ok(args.text(1).replace('\n', &format!("\n{}", " ".repeat(spaces))).into())
+    let (spaces, text) = (args.count(0)?, args.text(1));
+    check_string(spaces)?;
+    replace_all(text, "\n", &format!("\n{}", " ".repeat(spaces)))
+}
+
+pub(super) fn replace_all(text: &str, wanted: &str, replacement: &str) -> Outcome {
+    let growth = replacement.len().saturating_sub(wanted.len());
+    // Counting the matches takes a second pass, which few texts are long enough to need.
+    let after = |matches: usize| check_string(matches.saturating_mul(growth).saturating_add(text.len()));
+    after(text.len() + 1).or_else(|_| after(text.matches(wanted).count()))?;
+    Ok(text.replace(wanted, replacement).into())
 }
 
 fn join(args: &Args) -> Outcome {
@@ -103,10 +107,14 @@ fn join(args: &Args) -> Outcome {
             );
         }
     }
+    let separators = args.text(0).len().saturating_mul(texts.len().saturating_sub(1));
+    check_string(separators.saturating_add(texts.iter().map(|text| text.len()).sum()))?;
     Ok(texts.join(args.text(0)).into())
 }
 
 fn split(args: &Args) -> Outcome {
+    let parts = |count: usize| check_size(count.saturating_mul(ELEMENT_BYTES));
+    parts(args.text(1).len()).or_else(|_| parts(args.text(1).matches(args.text(0)).count()))?;
     Ok(match args.text(0) {
         // With no separator the parts are code points.
         "" => string_list(args.text(1).chars().map(String::from)),

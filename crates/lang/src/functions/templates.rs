@@ -7,11 +7,11 @@ use windlass_syntax::{Call, Diagnostics, Source, Traversal, is_identifier, parse
 use windlass_value::{Type, Value};
 
 use super::files::read_text;
-use super::{Args, Builtin, CallError, Fault, Outcome, ProviderFunction, any, function, string};
+use super::{Args, Builtin, CallError, Outcome, ProviderFunction, any, function, string};
 use crate::eval::{Context, Evaluator};
+use crate::limits::{DEPTH_SETTING, Limit, TURNS_PER_TEMPLATE};
 use crate::{NoVariables, Scope};
 
-const DEPTH_SETTING: &str = "TF_TEMPLATE_RECURSION_DEPTH";
 const DEFAULT_DEPTH: usize = 1024;
 /// Enough for one template nested as deeply as the parser allows.
 const STACK_PER_TEMPLATE: usize = 2 << 20;
@@ -47,15 +47,10 @@ fn render(args: &Args, source: &Arc<Source>) -> Outcome {
         return Ok(Value::dynamic().marked(args.marks()));
     }
     let limit = depth_limit()?;
-    let runaway = || CallError {
-        fault: Fault::Runaway,
-        message: format!(
-            "maximum recursion depth {limit} reached; end the recursion sooner, or raise {DEPTH_SETTING}"
-        ),
-    };
     if args.context.template_depth > limit {
-        return Err(runaway());
+        return Err(Limit::Recursion(limit).into());
     }
+    args.context.turns.take(TURNS_PER_TEMPLATE)?;
     let variables =
         args[1].as_fields().ok_or_else(|| CallError::argument(1, "a map or an object is required"))?;
     if let Some((name, _)) = variables.iter().find(|(name, _)| !is_identifier(name)) {
@@ -75,8 +70,8 @@ fn render(args: &Args, source: &Arc<Source>) -> Outcome {
         let template_depth = args.context.template_depth + 1;
         let mut evaluator = Evaluator::new(Context { scope: &scope, template_depth, ..args.context });
         let value = evaluator.value(&template);
-        if evaluator.ran_away {
-            return Err(runaway());
+        if let Some(limit) = evaluator.exceeded {
+            return Err(limit.into());
         }
         evaluator.finish(value.marked(args.marks())).map_err(|errors| failure(args, &errors))
     })

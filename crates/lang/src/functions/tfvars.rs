@@ -5,6 +5,7 @@ use windlass_value::{Kind, Str, Value, hcl_quote};
 
 use super::{CallError, Outcome};
 use crate::evaluate_constant;
+use crate::limits::check_string;
 
 /// The text of a `.tfvars` file that sets each attribute of an object or map.
 pub fn encode_tfvars(value: &Value) -> Result<Value, CallError> {
@@ -12,6 +13,7 @@ pub fn encode_tfvars(value: &Value) -> Result<Value, CallError> {
     if !fields.iter().all(|(name, _)| is_identifier(name)) {
         return Err(CallError::argument(0, "every attribute name must be a valid variable name"));
     }
+    check_string(value.size())?;
     let mut writer = Writer::default();
     writer.entries(fields)?;
     Ok(Value::string(writer.finish()).marked(value.deep_marks()))
@@ -19,6 +21,7 @@ pub fn encode_tfvars(value: &Value) -> Result<Value, CallError> {
 
 /// The text of an expression that yields the value.
 pub fn encode_expr(value: &Value) -> Result<Value, CallError> {
+    check_string(value.size())?;
     let mut writer = Writer::default();
     writer.value(value)?;
     Ok(Value::string(writer.finish()).marked(value.deep_marks()))

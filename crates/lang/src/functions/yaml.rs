@@ -6,6 +6,7 @@ use windlass_yaml::{Kind as Yaml, Layout, Node, Style};
 use super::encoding::decode_base64;
 use super::{Args, Builtin, CallError, Outcome, any, function, string};
 use crate::formats::time::{Dialect, Timestamp};
+use crate::limits::check_string;
 
 pub(super) fn functions() -> Vec<Builtin> {
     vec![
@@ -18,6 +19,7 @@ fn yamlencode(args: &Args) -> Outcome {
     if !args[0].is_wholly_known() {
         return Ok(Value::unknown(Type::String));
     }
+    check_string(args[0].size())?;
     // The end of the document is marked only after a plain scalar, and never after a block that keeps its
     // trailing blank lines.
     let root = to_node(&args[0]);
