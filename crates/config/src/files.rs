@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use windlass_syntax::{Diagnostic, Diagnostics, Source};
 
-use crate::{Locator, ModuleRequest};
+use crate::{Locator, ModuleRequest, read_source};
 
 /// The text of one module.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,28 +40,33 @@ impl Locator for Files {
     }
 }
 
-/// Reads a file under the name it should have in messages.
-pub fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
-    match fs::read_to_string(path) {
-        Ok(text) => Ok(Source::new(name, text)),
-        Err(error) => {
-            let remedy =
-                if error.kind() == std::io::ErrorKind::InvalidData { " Save it as UTF-8." } else { "" };
-            Err(Diagnostic::error("Failed to read file", format!("Cannot read {name}: {error}.{remedy}")))
+/// The names of the files in a folder, sorted. No file that could be configuration is passed over: a plan
+/// without it would destroy what it declares.
+pub(crate) fn file_names(dir: &Path) -> Result<Vec<String>, Diagnostic> {
+    let unreadable = |error| {
+        Diagnostic::error("Unreadable module directory", format!("Cannot read {}: {error}.", dir.display()))
+    };
+    let mut names = Vec::new();
+    for entry in fs::read_dir(dir).map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        match entry.file_name().into_string() {
+            _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {}
+            Ok(name) => names.push(name),
+            Err(name) if is_read(&name.to_string_lossy()) => {
+                let detail = format!("The name of {:?} is not UTF-8. Rename the file.", dir.join(name));
+                return Err(Diagnostic::error("Invalid file name", detail));
+            }
+            Err(_) => {}
         }
     }
-}
-
-/// The names of the files in a folder, sorted.
-pub(crate) fn file_names(dir: &Path) -> Result<Vec<String>, Diagnostic> {
-    let entries = fs::read_dir(dir).map_err(|error| {
-        Diagnostic::error("Unreadable module directory", format!("Cannot read {}: {error}.", dir.display()))
-    })?;
-    let files = entries.flatten().filter(|entry| !entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
     Ok(names)
+}
+
+fn is_read(name: &str) -> bool {
+    let endings = [".tf", ".tofu", ".auto.tfvars", ".tftest.hcl", ".tofutest.hcl", ".tftest", ".tofutest"];
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 /// A configuration file's name without its ending.

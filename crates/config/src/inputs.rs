@@ -7,8 +7,8 @@ use windlass_lang::evaluate_constant;
 use windlass_syntax::{Diagnostic, Diagnostics, Source, Span, did_you_mean, parse_expression, parse_file};
 use windlass_value::{Str, Value};
 
-use crate::files::{file_names, read_source};
-use crate::{Module, Variable};
+use crate::files::file_names;
+use crate::{Module, Variable, read_source};
 
 #[derive(Clone, Debug)]
 pub enum Given {

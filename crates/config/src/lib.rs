@@ -9,15 +9,17 @@ mod early;
 mod files;
 mod inputs;
 mod staging;
+mod text;
 mod tree;
 pub mod version;
 
 pub use body::{BoundBody, Use};
 pub use declare::*;
 pub use early::Surroundings;
-pub use files::{Files, ModuleFiles, read_source};
+pub use files::{Files, ModuleFiles};
 pub use inputs::{Given, Inputs, Origin};
 pub use staging::{Doubles, Stage};
+pub use text::{read_source, read_text};
 pub use tree::{Config, Locator, ModuleId, ModuleNode, ModuleRequest, is_local_source};
 
 /// The OpenTofu release whose language windlass implements.

@@ -4,6 +4,7 @@ use std::fs::{self, FileType};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
+use windlass_config::read_text;
 use windlass_syntax::{Diagnostic, Diagnostics};
 
 use crate::Result;
@@ -15,11 +16,11 @@ pub fn join(folder: &Path, name: impl AsRef<Path>) -> PathBuf {
 }
 
 pub fn read(path: &Path) -> Result<String> {
-    fs::read_to_string(path).map_err(failure("read", path))
+    read_text(path).map_err(failure("read", path))
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
+    match read_text(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some).map_err(failure("read", path)),
     }

@@ -56,7 +56,8 @@ impl Module {
                 }
                 "encryption" => {
                     let first = self.encryption.first().filter(|_| !overrides);
-                    diagnostics.extend(first.map(|it| literal::duplicate("encryption block", it.span(), span)));
+                    diagnostics
+                        .extend(first.map(|it| literal::duplicate("encryption block", it.span(), span)));
                     self.encryption.push(nested.body);
                 }
                 "provider_meta" => {

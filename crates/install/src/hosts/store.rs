@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
@@ -68,7 +68,7 @@ impl Store {
             }
         };
         let damaged = || Error::Login(format!("{} is not a JSON object of credentials", path.display()));
-        let mut document: Map<_, _> = match fs::read_to_string(path) {
+        let mut document: Map<_, _> = match windlass_config::read_text(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Map::new(),
             text => serde_json::from_str(text.map_err(Error::file(path))?.trim_start_matches('\u{feff}'))
                 .map_err(|_| damaged())?,

@@ -15,8 +15,12 @@ const MAX_PAGE_BYTES: u64 = 4 << 20;
 pub fn request(url: &Url) -> Result<Request, Error> {
     let request = Request::new(url.as_str())?;
     let path = variable("NETRC").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".netrc")));
-    let netrc =
-        path.filter(|_| url.username().is_empty()).and_then(|path| std::fs::read_to_string(path).ok());
+    let netrc = match path.filter(|path| url.username().is_empty() && path.is_file()) {
+        Some(path) => Some(std::fs::read(&path).map_err(Error::file(&path))?),
+        None => None,
+    };
+    // An accent in a comment, in whatever encoding, must not hide the logins.
+    let netrc = netrc.as_deref().map(String::from_utf8_lossy);
     let login =
         netrc.and_then(|text| login_in(&text, &host_of(url)).or_else(|| login_in(&text, url.host_str()?)));
     Ok(login.into_iter().fold(request, |request, login| request.credentials(url, login)))
@@ -24,7 +28,8 @@ pub fn request(url: &Url) -> Result<Request, Error> {
 
 /// A `default` entry is passed over: it would go to any host that a module names.
 fn login_in(netrc: &str, host: &str) -> Option<Credentials> {
-    let lines = netrc.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let lines =
+        netrc.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_start().starts_with('#'));
     let mut words = lines.flat_map(str::split_whitespace);
     let (mut is_host, mut username, mut password) = (false, None, None);
     while let Some(word) = words.next() {
