@@ -1,5 +1,6 @@
 //! Unpacking archives that nobody vouches for: nothing lands outside the folder, and size is bounded.
 
+use std::cell::Cell;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -11,6 +12,10 @@ use crate::Error;
 
 /// Each entry counts for at least its header, which also bounds the number of entries.
 const HEADER_SIZE: u64 = 512;
+/// The long names and extended headers of one entry, which are read into memory.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+/// Sixteen times what `xz -9` needs.
+const MAX_XZ_MEMORY_KIB: u32 = 1 << 20;
 const BUFFER_SIZE: usize = 256 << 10;
 
 /// The regular files of a gzipped tar archive, in order, under their relative paths.
@@ -89,7 +94,9 @@ impl Format {
             Self::Zip => return zip_into(archive, folder, limit).map(drop),
             Self::TarGz => Box::new(MultiGzDecoder::new(open(archive)?)),
             Self::TarBz2 => Box::new(bzip2::read::MultiBzDecoder::new(open(archive)?)),
-            Self::TarXz => Box::new(lzma_rust2::XzReader::new(open(archive)?, true)),
+            Self::TarXz => {
+                Box::new(lzma_rust2::XzReader::new_mem_limit(open(archive)?, true, MAX_XZ_MEMORY_KIB))
+            }
         };
         tar_into(stream, folder, limit, |_| true)
     }
@@ -118,7 +125,9 @@ fn for_each_file(
     mut visit: impl FnMut(PathBuf, bool, &mut dyn Read) -> Result<(), Error>,
 ) -> Result<(), Error> {
     // The cap on the stream covers long names and extended headers, which are read before an entry is seen.
-    let mut archive = tar::Archive::new(archive.take(limit.saturating_mul(2).saturating_add(1 << 20)));
+    let stream = archive.take(limit.saturating_mul(2).saturating_add(MAX_HEADER_BYTES));
+    let allowance = Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Metered { stream, allowance: &allowance });
     let mut size: u64 = 0;
     for entry in archive.entries().map_err(Error::BadArchive)? {
         let mut entry = entry.map_err(Error::BadArchive)?;
@@ -126,13 +135,30 @@ fn for_each_file(
         if size > limit {
             return Err(Error::ArchiveTooLarge(limit));
         }
+        allowance.set(entry.size().saturating_add(MAX_HEADER_BYTES));
         if entry.header().entry_type().is_file() {
             let path = contained(&entry.path().map_err(Error::BadArchive)?)?;
             let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
             visit(path, executable, &mut entry)?;
         }
     }
-    if archive.into_inner().limit() == 0 { Err(Error::ArchiveTooLarge(limit)) } else { Ok(()) }
+    if archive.into_inner().stream.limit() == 0 { Err(Error::ArchiveTooLarge(limit)) } else { Ok(()) }
+}
+
+/// A tar stream that fails once it is read past the headers that follow the current entry.
+struct Metered<'a, Stream> {
+    stream: Stream,
+    allowance: &'a Cell<u64>,
+}
+
+impl<Stream: Read> Read for Metered<'_, Stream> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.stream.read(buffer)?;
+        let too_long =
+            || io::Error::other(format!("an entry's headers are over the limit of {MAX_HEADER_BYTES} bytes"));
+        self.allowance.set(self.allowance.get().checked_sub(read as u64).ok_or_else(too_long)?);
+        Ok(read)
+    }
 }
 
 /// `path` if it is relative and has no `..` step.
@@ -144,4 +170,20 @@ pub fn contained(path: &Path) -> Result<PathBuf, Error> {
             _ => Err(Error::UnsafeEntry(path.display().to_string())),
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_without_end_is_not_read_into_memory() {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::GNULongName);
+        header.set_size(7 << 30);
+        header.set_cksum();
+        let stream = header.as_bytes().chain(io::repeat(b'a'));
+        let error = for_each_file(stream, 8 << 30, |_, _, _| Ok(())).unwrap_err();
+        assert!(error.to_string().contains("headers are over the limit"), "{error}");
+    }
 }

@@ -161,9 +161,13 @@ impl Repository {
             Some(granted) => self.client.get_with_headers(&request.clone().credentials(&root, granted)).await,
             None => self.client.get_with_headers(&request).await,
         };
+        // A challenge says where the login is sent, so only the registry's own is answered.
+        let is_registry = request.url().origin() == root.origin();
         let granted = self.granted.lock().await.clone();
         let answer = match send(granted).await {
-            Err(crate::Error::Status { status, challenge: Some(challenge), .. }) if status == 401 => {
+            Err(crate::Error::Status { status, challenge: Some(challenge), .. })
+                if status == 401 && is_registry =>
+            {
                 let granted = self.answer_challenge(&challenge).await?;
                 *self.granted.lock().await = Some(granted.clone());
                 send(Some(granted)).await

@@ -61,6 +61,13 @@ async fn a_login_is_traded_for_a_token_and_tags_are_paged() {
 }
 
 #[tokio::test]
+async fn a_page_on_another_host_cannot_ask_for_the_login() {
+    let (ours, other) = (open(&registry(), password("pw")), open(&registry(), None));
+    assert!(ours.get(other.request("tags/list").unwrap(), "").await.is_err());
+    assert_eq!(*ours.granted.lock().await, None);
+}
+
+#[tokio::test]
 async fn content_must_match_its_digest() {
     let repository = open(&registry(), password("pw"));
     let mut layer = repository.manifest("1").await.unwrap().layers.remove(0);
