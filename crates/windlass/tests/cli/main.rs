@@ -23,6 +23,8 @@ mod init;
 mod json_stream;
 mod kubernetes;
 mod lifecycle;
+mod limits;
+mod ordinary_files;
 mod plugins;
 mod recovery;
 mod stacks;
