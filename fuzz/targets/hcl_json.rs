@@ -1,0 +1,5 @@
+//! A `.tf.json` or `.tfvars.json` file, through to its declarations.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| windlass_fuzz::load("main.tf.json", text));
