@@ -71,7 +71,7 @@ impl<'a> Events<'a> {
             (0, context) => Some(context),
             (line, _) => Some(line + u32::from(parser.error == sys::YAML_SCANNER_ERROR)),
         };
-        Error { position: position(parser.problem_mark), problem, go_line }
+        Error { position: position(parser.problem_mark), problem, go_line, is_limit: false }
     }
 }
 

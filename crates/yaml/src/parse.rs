@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::libyaml::{Event, EventKind, Events};
-use crate::{Error, Kind, Node};
+use crate::{Error, Kind, Node, Position};
 
 /// The deepest nesting of collections.
 pub const MAX_DEPTH: usize = 250;
-/// The most nodes that the aliases of one input may stand for.
+/// The most nodes written out in one input, unless the caller [allows more](Documents::allowing_nodes).
+pub const MAX_NODES: usize = 2_000_000;
+/// The most nodes that the anchors and aliases of one input may stand for.
 pub const MAX_ALIAS_NODES: usize = 2_000_000;
-/// The most text that the aliases of one input may stand for.
+/// The most text that the anchors and aliases of one input may stand for.
 pub const MAX_ALIAS_BYTES: usize = 256 << 20;
 
 /// Reads the first document and ignores the rest, as Go's `Unmarshal` does. `None` if there is none.
@@ -24,6 +26,8 @@ pub fn parse_all<T: AsRef<[u8]> + ?Sized>(input: &T) -> Documents<'_> {
         events: Events::new(input.as_ref()),
         anchors: HashMap::new(),
         aliased: Size::default(),
+        nodes: 0,
+        max_nodes: MAX_NODES,
         done: false,
     }
 }
@@ -33,6 +37,8 @@ pub struct Documents<'a> {
     /// `None` while the anchored node is still open.
     anchors: HashMap<Box<str>, Option<(Arc<Node>, Size)>>,
     aliased: Size,
+    nodes: usize,
+    max_nodes: usize,
     done: bool,
 }
 
@@ -66,6 +72,11 @@ impl Iterator for Documents<'_> {
 }
 
 impl Documents<'_> {
+    #[must_use]
+    pub fn allowing_nodes(self, max_nodes: usize) -> Self {
+        Self { max_nodes, ..self }
+    }
+
     fn document(&mut self) -> Result<Option<Node>, Error> {
         self.anchors.clear();
         loop {
@@ -84,14 +95,20 @@ impl Documents<'_> {
 
     fn node(&mut self, event: Event, depth: usize) -> Result<(Node, Size), Error> {
         let Event { kind, tag, anchor, position } = event;
-        let too_deep = || Error::at(position, format!("exceeded max depth of {MAX_DEPTH}"));
+        let too_deep = || Error::limit(position, format!("exceeded max depth of {MAX_DEPTH}"));
         if depth > MAX_DEPTH {
             return Err(too_deep());
+        }
+        self.nodes += 1;
+        if self.nodes > self.max_nodes {
+            let problem = format!("there are more than the limit of {} keys and values", self.max_nodes);
+            return Err(Error::limit(position, problem));
         }
         if let EventKind::Alias = kind {
             let (target, size) = self
                 .alias(anchor.as_deref().unwrap_or_default())
                 .map_err(|problem| Error::at(position, problem))?;
+            self.count_copy(size, position)?;
             if depth + size.depth > MAX_DEPTH {
                 return Err(too_deep());
             }
@@ -125,6 +142,8 @@ impl Documents<'_> {
         // A descendant that reused the name came later in the text, and keeps it.
         if let Some(slot @ None) = node.anchor.as_ref().and_then(|name| self.anchors.get_mut(name)) {
             *slot = Some((Arc::new(node.clone()), size));
+            // Nested anchors copy the same nodes over and over.
+            self.count_copy(size, position)?;
         }
         Ok((node, size))
     }
@@ -139,17 +158,21 @@ impl Documents<'_> {
         Ok(Some(node))
     }
 
-    fn alias(&mut self, name: &str) -> Result<(Arc<Node>, Size), String> {
-        let (target, size) = match self.anchors.get(name) {
-            Some(Some(found)) => found.clone(),
-            Some(None) => return Err(format!("anchor '{name}' value contains itself")),
-            None => return Err(format!("unknown anchor '{name}' referenced")),
-        };
+    fn alias(&self, name: &str) -> Result<(Arc<Node>, Size), String> {
+        match self.anchors.get(name) {
+            Some(Some(found)) => Ok(found.clone()),
+            Some(None) => Err(format!("anchor '{name}' value contains itself")),
+            None => Err(format!("unknown anchor '{name}' referenced")),
+        }
+    }
+
+    fn count_copy(&mut self, size: Size, position: Position) -> Result<(), Error> {
         self.aliased.add_child(size);
         if self.aliased.nodes > MAX_ALIAS_NODES || self.aliased.bytes > MAX_ALIAS_BYTES {
-            return Err("document contains excessive aliasing".into());
+            let limit = format!("the limit is {MAX_ALIAS_NODES} values or {MAX_ALIAS_BYTES} bytes");
+            return Err(Error::limit(position, format!("document contains excessive aliasing: {limit}")));
         }
-        Ok((target, size))
+        Ok(())
     }
 }
 

@@ -82,7 +82,14 @@ fn limits_are_errors() {
     for level in 1..40 {
         bomb += &format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1);
     }
-    assert_eq!(parse(bomb).unwrap_err().problem, "document contains excessive aliasing");
+    let excessive = "document contains excessive aliasing: the limit is 2000000 values or 268435456 bytes";
+    assert_eq!(parse(bomb).unwrap_err().problem, excessive);
+    let anchors: String = (0..200).map(|level| format!("&a{level} [")).collect();
+    assert_eq!(parse(anchors + &"x,".repeat(20_000) + &"]".repeat(200)).unwrap_err().problem, excessive);
+    let five = |most| windlass_yaml::parse_all("[a, b]\n---\n[c]").allowing_nodes(most).find_map(Result::err);
+    assert_eq!(five(4).unwrap().to_string(), "line 3: there are more than the limit of 4 keys and values");
+    assert_eq!(five(5), None);
+    assert!(five(4).unwrap().is_limit() && !parse("[a").unwrap_err().is_limit());
     assert_eq!(parse("[".repeat(100_000)).unwrap_err().problem, "exceeded max depth of 250");
     assert_eq!(parse("&a [*a]").unwrap_err().problem, "anchor 'a' value contains itself");
 }

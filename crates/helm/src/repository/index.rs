@@ -75,6 +75,9 @@ fn refresh(
     Ok(summary.index)
 }
 
+/// The index of a large public repository is far longer than any other YAML.
+const MAX_NODES: usize = 12_000_000;
+
 const FILE: Shape = Struct(&[
     ("apiVersion", Text),
     ("entries", Map(&Shape::SparseList(&Struct(&[("version", Text), ("urls", Any), ("digest", Text)])))),
@@ -95,9 +98,12 @@ struct Listed {
 }
 
 fn parse(text: &[u8]) -> Result<Index, String> {
+    let from_yaml = |_| {
+        let root = windlass_yaml::parse_all(text).allowing_nodes(MAX_NODES).next().transpose()?;
+        root.map_or(Ok(File::default()), |root| FILE.decode_node(&root))
+    };
     // `helm repo index --json` writes JSON under the same name.
-    let file: File =
-        serde_json::from_slice(text).or_else(|_| FILE.decode(text)).map_err(|error| error.to_string())?;
+    let file: File = serde_json::from_slice(text).or_else(from_yaml).map_err(|error| error.to_string())?;
     if file.api_version.is_empty() {
         return Err("no API version specified".into());
     }
