@@ -73,6 +73,16 @@ impl FromArgument for String {
     }
 }
 
+/// A string that is about to be read as JSON, YAML or TOML, and is within the limits for that.
+pub struct DataText(pub Str);
+
+impl FromArgument for DataText {
+    fn from_argument(argument: Argument) -> Result<Self> {
+        let text = Str::from_argument(argument)?;
+        crate::limits::spend_data(&text).map(|()| Self(text))
+    }
+}
+
 impl FromArgument for bool {
     fn from_argument(argument: Argument) -> Result<Self> {
         match argument {

@@ -1,20 +1,18 @@
 //! The one source of whatever differs from one render to the next: random numbers, the time, and keys.
 
 use std::collections::BTreeSet;
-use std::sync::mpsc;
 
-use aws_lc_rs::encoding::AsDer;
-use aws_lc_rs::rsa::{self, KeySize};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::Error;
 use crate::error::Result;
+use crate::keys::Keys;
 
 pub struct Generator {
     /// `None` unless the results are stand-ins.
     rehearsal: Option<Rehearsal>,
     used: BTreeSet<&'static str>,
-    spare_keys: Option<mpsc::Receiver<Result<Vec<u8>, KeyError>>>,
+    keys: Keys,
 }
 
 struct Rehearsal {
@@ -22,13 +20,9 @@ struct Rehearsal {
     shifted: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("cannot generate an RSA key")]
-struct KeyError;
-
 impl Generator {
     pub fn real() -> Self {
-        Self { rehearsal: None, used: BTreeSet::new(), spare_keys: None }
+        Self { rehearsal: None, used: BTreeSet::new(), keys: Keys::default() }
     }
 
     /// Gives predictable numbers and cheap keys, for output that is only looked at.
@@ -86,32 +80,8 @@ impl Generator {
         bytes.iter_mut().try_for_each(|byte| self.below(256).map(|drawn| *byte = drawn as u8))
     }
 
-    /// A 2048-bit RSA key in PKCS #8 form.
-    ///
-    /// A chart that wants one usually wants several, and each takes longer than all its rendering. So the
-    /// first request sets a thread to work on each core, and each keeps one key ready until `self` is dropped.
-    pub(crate) fn certificate_key(&mut self) -> Result<Vec<u8>> {
-        const MOST_THREADS: usize = 8;
-        let keys = self.spare_keys.get_or_insert_with(|| {
-            let (sender, receiver) = mpsc::sync_channel(0);
-            for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
-                let sender = sender.clone();
-                // If no thread starts, the channel closes and the key is made below.
-                let _ = std::thread::Builder::new()
-                    .spawn(move || while sender.send(rsa_key(KeySize::Rsa2048)).is_ok() {});
-            }
-            receiver
-        });
-        keys.recv().unwrap_or_else(|_| rsa_key(KeySize::Rsa2048)).map_err(Error::new)
+    /// In PKCS #8 form.
+    pub(crate) fn rsa_key(&mut self, bits: u32) -> Result<Vec<u8>> {
+        self.keys.rsa(bits).map_err(Error::new)
     }
-
-    /// A 4096-bit RSA key in PKCS #8 form.
-    pub(crate) fn long_key(&self) -> Result<Vec<u8>> {
-        rsa_key(KeySize::Rsa4096).map_err(Error::new)
-    }
-}
-
-fn rsa_key(size: KeySize) -> Result<Vec<u8>, KeyError> {
-    let der = rsa::KeyPair::generate(size).and_then(|key| key.as_der());
-    der.map(|der| der.as_ref().to_vec()).map_err(|_| KeyError)
 }

@@ -72,6 +72,9 @@ pub fn to_map(object: &serde_json::Map<String, Json>) -> Map {
 }
 
 fn convert(json: &Json, all_floats: bool) -> Value {
+    // Through YAML's aliases, a short text can make many values.
+    const STEPS_PER_VALUE: usize = 4;
+    limits::spend_unchecked(STEPS_PER_VALUE);
     match json {
         Json::Null => Value::Nil,
         Json::Bool(value) => (*value).into(),

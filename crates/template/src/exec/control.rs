@@ -122,5 +122,7 @@ fn turns(subject: Value, variables: usize) -> Result<Turns> {
 fn write(out: &mut Vec<u8>, text: &[u8]) -> Result<()> {
     limits::check_text(out.len() + text.len())?;
     out.extend_from_slice(text);
+    // `render` releases it.
+    limits::hold(text.len());
     limits::spend_text(text.len())
 }

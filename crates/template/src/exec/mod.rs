@@ -84,8 +84,9 @@ impl<'a> Executor<'a> {
 
     fn render(&mut self, template: &Template, data: Value) -> Result<Vec<u8>> {
         let mut out = Vec::new();
-        self.run(template, present(data), &mut out)?;
-        Ok(out)
+        let outcome = self.run(template, present(data), &mut out);
+        limits::release(out.len());
+        outcome.map(|()| out)
     }
 
     fn run(&mut self, template: &Template, dot: Data, out: &mut Vec<u8>) -> Result<()> {

@@ -7,7 +7,6 @@ use rcgen::{
 use x509_parser::asn1_rs::{Any, FromDer};
 use x509_parser::certificate::X509Certificate;
 
-use super::crypto::SLOW_CALL_STEPS;
 use super::encoding::decode_base64;
 use crate::error::{Result, bail};
 use crate::function::{Argument, FromArgument};
@@ -105,10 +104,11 @@ impl FromArgument for Bundle {
 }
 
 fn generate_key(executor: &mut Executor, kind: String) -> Result<String> {
-    limits::spend(SLOW_CALL_STEPS)?;
+    let is_rsa = matches!(kind.as_str(), "" | "rsa");
+    if is_rsa { limits::LONG_KEYS } else { limits::CERTIFICATES }.spend()?;
     let generator = executor.generator.on_behalf_of("genPrivateKey");
     let key = match kind.as_str() {
-        "" | "rsa" if !generator.is_rehearsal() => KeyPair::try_from(generator.long_key()?),
+        _ if is_rsa && !generator.is_rehearsal() => KeyPair::try_from(generator.rsa_key(4096)?),
         "" | "rsa" | "ecdsa" => KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256),
         "ed25519" => {
             let key = aws_lc_rs::signature::Ed25519KeyPair::generate().and_then(|key| key.to_pkcs8v1());
@@ -138,14 +138,14 @@ fn issue(
     key: Option<String>,
     signer: Option<Bundle>,
 ) -> Result<Bundle> {
-    limits::spend(SLOW_CALL_STEPS)?;
+    limits::CERTIFICATES.spend()?;
     let mut parameters = parameters(generator, subject)?;
     let key = match key {
         Some(text) => parse_key(&text)?,
         None if generator.is_rehearsal() => {
             KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(Error::new)?
         }
-        None => KeyPair::try_from(generator.certificate_key()?).map_err(Error::new)?,
+        None => KeyPair::try_from(generator.rsa_key(2048)?).map_err(Error::new)?,
     };
     let certificate = match signer {
         None => parameters.self_signed(&key).map_err(Error::new)?,

@@ -11,9 +11,6 @@ use super::encoding::decode_base64;
 use crate::error::{Result, bail};
 use crate::{Error, Executor, Generator, Library, Str, limits};
 
-/// What a key or a slow hash is charged, so that a loop of them ends.
-pub(super) const SLOW_CALL_STEPS: usize = limits::MAX_STEPS / 2_000;
-
 pub(super) fn install(library: &mut Library) {
     let sum = |algorithm| move |text: Str| hex::encode(digest::digest(algorithm, &text));
     library.add("sha1sum", sum(&digest::SHA1_FOR_LEGACY_USE_ONLY));
@@ -38,7 +35,7 @@ fn hash_password(generator: &mut Generator, password: &[u8]) -> Result<String> {
     if password.len() > 72 {
         return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
     }
-    limits::spend(SLOW_CALL_STEPS)?;
+    limits::PASSWORD_HASHES.spend()?;
     let cost = if generator.is_rehearsal() { 4 } else { 10 };
     let hash = bcrypt::hash_with_salt(password, cost, generator.bytes()?).map_err(Error::new)?;
     Ok(hash.format_for_version(bcrypt::Version::TwoA))
@@ -105,7 +102,7 @@ fn derive_password(counter: i64, kind: String, password: Str, user: Str, site: S
     if counter < 0 {
         bail!("the counter must not be negative");
     }
-    limits::spend(SLOW_CALL_STEPS)?;
+    limits::PASSWORD_HASHES.spend()?;
     let scoped =
         |name: &[u8]| [b"com.lyndir.masterpassword", &(name.len() as u32).to_be_bytes()[..], name].concat();
     let mut key = [0; 64];

@@ -7,7 +7,7 @@ use data_encoding::{BASE32, BASE64};
 
 use crate::error::Result;
 use crate::json::{self, Style};
-use crate::{Error, Library, Str, Value};
+use crate::{DataText, Error, Library, Str, Value};
 
 pub(super) fn install(library: &mut Library) {
     // Sprig's decoders return the text of their error as if it were the data.
@@ -30,8 +30,8 @@ pub(super) fn install(library: &mut Library) {
     library.add("mustToJson", strict(Style::Compact));
     library.add("mustToPrettyJson", strict(Style::Pretty));
     library.add("toRawJson mustToRawJson", strict(Style::Raw));
-    library.add("fromJson", |text: Str| json::read(&text).ok());
-    library.add("mustFromJson", |text: Str| json::read(&text).map_err(Error::new));
+    library.add("fromJson", |text: DataText| json::read(&text.0).ok());
+    library.add("mustFromJson", |text: DataText| json::read(&text.0).map_err(Error::new));
 }
 
 fn without_newlines(text: &[u8]) -> Vec<u8> {

@@ -137,6 +137,7 @@ fn wrap(mut rest: &[u8], width: i64, separator: &[u8], cut_long_words: bool) -> 
             },
         };
         lines.push(&rest[..end]);
+        limits::check_list(lines.len())?;
         rest = &rest[next..];
     }
     join(lines.into_iter().chain([rest]).map(|line| Ok(line.into())), separator)

@@ -8,8 +8,12 @@ use super::lexer::{Lexeme, Lexer, Token};
 use super::{
     Block, BlockKind, Command, Node, Operand, Pipeline, ROOT, Source, Span, Template, Term, Variable,
 };
-use crate::error::Result;
-use crate::{Error, Library, Str, limits};
+use crate::error::{Result, bail};
+use crate::limits::{self, MAX_SOURCE_BYTES};
+use crate::{Error, Library, Str};
+
+/// Roughly what a token takes as part of a tree. Trees are kept until the render ends.
+const TOKEN_BYTES: usize = 128;
 
 pub(crate) struct Parsed {
     /// What lies outside every `define`.
@@ -18,6 +22,9 @@ pub(crate) struct Parsed {
 }
 
 pub(crate) fn parse(source: Source, library: &Library) -> Result<Parsed> {
+    if source.text.len() > MAX_SOURCE_BYTES {
+        bail!("the template is longer than the limit of {MAX_SOURCE_BYTES} bytes");
+    }
     limits::spend_text(source.text.len())?;
     let source = Rc::new(source);
     let mut parser = Parser {
@@ -130,6 +137,8 @@ impl<'a> Parser<'a> {
                 return Ok(Stop::EndOfFile);
             }
             self.lexer.action(&mut self.tokens)?;
+            limits::hold((self.tokens.len() + 1) * TOKEN_BYTES);
+            limits::spend(self.tokens.len())?;
             if self.tokens.is_empty() {
                 continue;
             }
@@ -300,6 +309,7 @@ impl<'a> Parser<'a> {
             }
             arguments.push(self.operand()?);
         }
+        arguments.shrink_to_fit();
         let span = Span::new(start, self.position);
         if let Token::Pipe = self.peek() {
             self.take();

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Str, Value};
 use crate::Function;
+use crate::limits::Claim;
 
 /// A Go slice.
 #[derive(Clone)]
@@ -16,6 +17,7 @@ struct Items {
     original: Vec<Value>,
     /// `sortAlpha` sorts a `[]string` in place, which is the only change that a list can undergo.
     sorted: OnceCell<Vec<Value>>,
+    _memory: Claim,
 }
 
 pub struct ListType {
@@ -38,7 +40,8 @@ impl ListType {
 
 impl List {
     pub fn new(kind: &'static ListType, items: Vec<Value>) -> Self {
-        Self { kind, items: Rc::new(Items { original: items, sorted: OnceCell::new() }) }
+        let _memory = Claim::new(size_of::<Items>() + items.capacity() * size_of::<Value>());
+        Self { kind, items: Rc::new(Items { original: items, sorted: OnceCell::new(), _memory }) }
     }
 
     pub fn strings<T: Into<Str>>(items: impl IntoIterator<Item = T>) -> Self {

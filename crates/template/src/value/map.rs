@@ -3,8 +3,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Str, Value};
+use crate::Function;
 use crate::error::Result;
-use crate::{Function, limits};
+use crate::limits::{self, Claim};
 
 /// A Go map with string keys. Clones share their entries, and may see them under different types.
 #[derive(Clone)]
@@ -13,7 +14,27 @@ pub struct Map {
     entries: Rc<Entries>,
 }
 
-struct Entries(RefCell<BTreeMap<Str, Value>>);
+struct Entries {
+    tree: RefCell<BTreeMap<Str, Value>>,
+    memory: Claim,
+}
+
+impl Entries {
+    fn new(tree: BTreeMap<Str, Value>) -> Rc<Self> {
+        Rc::new(Self { memory: Claim::new(Self::bytes_for(tree.len())), tree: RefCell::new(tree) })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut BTreeMap<Str, Value>)) {
+        let mut tree = self.tree.borrow_mut();
+        change(&mut tree);
+        self.memory.resize(Self::bytes_for(tree.len()));
+    }
+
+    /// The nodes of a tree have room for 11 entries, and may be half empty.
+    fn bytes_for(count: usize) -> usize {
+        size_of::<Self>() + count.div_ceil(6) * 11 * size_of::<(Str, Value)>()
+    }
+}
 
 pub struct MapType {
     pub name: &'static str,
@@ -60,16 +81,16 @@ impl Map {
     }
 
     pub fn insert(&self, key: impl Into<Str>, value: impl Into<Value>) {
-        self.entries.0.borrow_mut().insert(key.into(), value.into());
+        self.entries.change(|tree| drop(tree.insert(key.into(), value.into())));
     }
 
     pub fn remove(&self, key: impl AsRef<[u8]>) {
-        self.entries.0.borrow_mut().remove(key.as_ref());
+        self.entries.change(|tree| drop(tree.remove(key.as_ref())));
     }
 
     /// The entries in key order. Use [`snapshot`](Self::snapshot) if any map may change meanwhile.
     pub fn entries(&self) -> Ref<'_, BTreeMap<Str, Value>> {
-        self.entries.0.borrow()
+        self.entries.tree.borrow()
     }
 
     pub fn snapshot(&self) -> Vec<(Str, Value)> {
@@ -78,14 +99,14 @@ impl Map {
 
     /// A new map that holds the same values.
     pub fn shallow_copy(&self) -> Self {
-        Self { kind: self.kind, entries: Rc::new(Entries(self.entries.0.clone())) }
+        Self { kind: self.kind, entries: Entries::new(self.entries().clone()) }
     }
 
     pub fn deep_copy(&self) -> Result<Self> {
         let _level = limits::descend()?;
         limits::spend(self.entries().len())?;
         let copy = self.shallow_copy();
-        for value in copy.entries.0.borrow_mut().values_mut() {
+        for value in copy.entries.tree.borrow_mut().values_mut() {
             if let Value::Map(_) | Value::List(_) = value {
                 *value = value.deep_copy()?;
             }
@@ -94,25 +115,25 @@ impl Map {
     }
 
     pub(super) fn into_unshared(self) -> impl Iterator<Item = Value> {
-        Rc::into_inner(self.entries).map(|entries| entries.0.take().into_values()).into_iter().flatten()
+        Rc::into_inner(self.entries).map(|entries| entries.tree.take().into_values()).into_iter().flatten()
     }
 }
 
 impl Default for Map {
     fn default() -> Self {
-        Self { kind: &MapType::ANY, entries: Rc::new(Entries(RefCell::default())) }
+        Self { kind: &MapType::ANY, entries: Entries::new(BTreeMap::new()) }
     }
 }
 
 impl<K: Into<Str>, V: Into<Value>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
         let entries = entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        Self { kind: &MapType::ANY, entries: Rc::new(Entries(RefCell::new(entries))) }
+        Self { kind: &MapType::ANY, entries: Entries::new(entries) }
     }
 }
 
 impl Drop for Entries {
     fn drop(&mut self) {
-        super::dismantle(self.0.take().into_values());
+        super::dismantle(self.tree.take().into_values());
     }
 }

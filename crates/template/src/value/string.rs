@@ -3,8 +3,13 @@ use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use crate::limits;
+
+/// The reference counts, and what the allocator rounds up.
+const OVERHEAD_BYTES: usize = 24;
+
 /// A Go string: shared bytes that need not be UTF-8.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Str(Rc<[u8]>);
 
 impl Str {
@@ -14,6 +19,20 @@ impl Str {
 
     pub(crate) fn is_shared(&self) -> bool {
         Rc::strong_count(&self.0) > 1
+    }
+}
+
+impl Default for Str {
+    fn default() -> Self {
+        "".into()
+    }
+}
+
+impl Drop for Str {
+    fn drop(&mut self) {
+        if !self.is_shared() {
+            limits::release(OVERHEAD_BYTES + self.len());
+        }
     }
 }
 
@@ -45,13 +64,14 @@ impl fmt::Display for Str {
 
 impl From<&[u8]> for Str {
     fn from(bytes: &[u8]) -> Self {
+        limits::hold(OVERHEAD_BYTES + bytes.len());
         Self(bytes.into())
     }
 }
 
 impl From<Vec<u8>> for Str {
     fn from(bytes: Vec<u8>) -> Self {
-        Self(bytes.into())
+        bytes.as_slice().into()
     }
 }
 
