@@ -14,6 +14,13 @@ const MAX_OVERWRITE_ATTEMPTS: u32 = 5;
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deletion {
+    Done,
+    /// A finalizer or a grace period holds the object back.
+    UnderWay,
+}
+
 /// Which objects of a kind to list or watch.
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
@@ -118,9 +125,20 @@ impl Cluster {
 
     /// Starts the deletion, leaving dependants to the garbage collector. An absent object is no error.
     pub async fn delete(&self, object: &Object) -> Result<(), Error> {
+        self.start_deletion(object).await.map(drop)
+    }
+
+    /// Like [`Self::delete`], and says whether there is anything left to wait for.
+    pub async fn start_deletion(&self, object: &Object) -> Result<Deletion, Error> {
         let options = json!({"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"});
         let call = Call::write(Method::DELETE, format!("delete {object}"), object.path()?, &options);
-        self.unless_gone(object, self.send(object, &call).await).await.map(drop)
+        let answer = self.unless_gone(object, self.send(object, &call).await).await?;
+        // The server answers with a status or with the object's last state, as its kind has it.
+        let is_done = answer.is_none_or(|Object { body, .. }| match text(&body["kind"]) {
+            "Status" => body["status"] == "Success" && body["code"] != 202,
+            _ => body["metadata"]["deletionTimestamp"].is_null(),
+        });
+        Ok(if is_done { Deletion::Done } else { Deletion::UnderWay })
     }
 
     pub(crate) async fn send_patch(

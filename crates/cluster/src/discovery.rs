@@ -92,8 +92,32 @@ struct AggregatedVersion {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct AggregatedResource {
+    resource: String,
+    scope: String,
     response_kind: Option<Named>,
     subresources: Vec<AggregatedResource>,
+}
+
+impl Cache {
+    fn kinds_of(&self, api_version: &str) -> Arc<tokio::sync::Mutex<Kinds>> {
+        lock(&self.kinds).entry(api_version.to_owned()).or_default().clone()
+    }
+
+    /// Saves asking the group for what the list of all APIs has told already.
+    fn learn(&self, api_version: &str, resources: &[AggregatedResource]) {
+        let kind = |resource: &AggregatedResource| {
+            Some(Arc::new(Kind {
+                api_version: api_version.to_owned(),
+                name: resource.response_kind.as_ref()?.kind.clone(),
+                plural: resource.resource.clone(),
+                namespaced: resource.scope == "Namespaced",
+            }))
+        };
+        // Whoever holds the lock is asking the group itself.
+        if let Ok(mut kinds) = self.kinds_of(api_version).try_lock() {
+            *kinds = resources.iter().filter_map(kind).filter(|kind| !kind.name.is_empty()).collect();
+        }
+    }
 }
 
 impl Cluster {
@@ -113,7 +137,7 @@ impl Cluster {
 
     /// A kind that is not known yet is asked for again: its CRD may have arrived since.
     pub async fn kind(&self, api_version: &str, name: &str) -> Result<Arc<Kind>, Error> {
-        let entry = lock(&self.0.discovery.kinds).entry(api_version.to_owned()).or_default().clone();
+        let entry = self.0.discovery.kinds_of(api_version);
         let mut kinds = entry.lock().await;
         if !kinds.iter().any(|kind| kind.name == name) {
             let kind = |resource: Resource| Kind {
@@ -174,6 +198,7 @@ impl Cluster {
                     "" => version.version.clone(),
                     name => format!("{name}/{}", version.version),
                 };
+                self.0.discovery.learn(&api_version, &version.resources);
                 let resources = version.resources.iter().flat_map(|r| r.subresources.iter().chain([r]));
                 let kinds = resources.filter_map(|resource| resource.response_kind.as_ref());
                 served.extend(kinds.map(|kind| format!("{api_version}/{}", kind.kind)));

@@ -18,7 +18,7 @@ mod watch;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use api::Selector;
+pub use api::{Deletion, Selector};
 pub use connect::{ExecPlugin, Settings};
 pub use discovery::ServerVersion;
 pub use error::Error;

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use windlass_cluster::{Cluster, Error, ExecPlugin, Goal, Kind, Object, Selector, Settings};
+use windlass_cluster::{Cluster, Deletion, Error, ExecPlugin, Goal, Kind, Object, Selector, Settings};
 use windlass_testkit::sandbox;
 
 const LONG: Duration = Duration::from_secs(90);
@@ -129,6 +129,36 @@ async fn waiting_names_its_object_and_ends_when_it_is_ready_or_gone() {
     cluster.wait(&objects, Goal::Gone, LONG, &|_| {}).await.unwrap();
     assert!(cluster.get(&objects[0]).await.unwrap().is_none());
     cluster.delete(&objects[0]).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_deletion_is_done_only_when_the_object_is_gone() {
+    let cluster = sandbox().cluster();
+    // The server answers with a status for the first kind, and with the object for the second.
+    for kind in ["ConfigMap", "ServiceAccount"] {
+        for (name, finalizers, expected) in
+            [("free", json!([]), Deletion::Done), ("held", json!(["example.test/hold"]), Deletion::UnderWay)]
+        {
+            let metadata = json!({"name": format!("deletion-{name}"), "finalizers": finalizers});
+            let object =
+                create(&cluster, json!({"apiVersion": "v1", "kind": kind, "metadata": metadata})).await;
+            for _ in 0..2 {
+                assert_eq!(cluster.start_deletion(&object).await.unwrap(), expected, "{object}");
+                assert_eq!(cluster.get(&object).await.unwrap().is_none(), expected == Deletion::Done);
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn kinds_are_the_same_from_the_list_of_all_apis_as_from_their_group() {
+    let [listing, asking] = [(); 2].map(|()| Cluster::new(Settings::from_kubeconfig(sandbox().kubeconfig())));
+    listing.api_versions().await.unwrap();
+    for (api_version, name) in [("v1", "Namespace"), ("v1", "Endpoints"), ("apps/v1", "Deployment")] {
+        let (listed, asked) = (listing.kind(api_version, name).await, asking.kind(api_version, name).await);
+        assert_eq!(listed.unwrap(), asked.unwrap());
+    }
+    assert!(listing.kind("apps/v1", "Scale").await.is_err());
 }
 
 #[tokio::test]

@@ -87,8 +87,7 @@ impl Context {
                 self.cluster.get(object).await?.filter(|live| live.annotation(Hook::ANNOTATION).is_some()),
             );
         }
-        self.delete_all(&leftovers).await?;
-        self.wait(&leftovers, Goal::Gone, options.timeout).await
+        self.wait(&self.delete_all(&leftovers).await?, Goal::Gone, options.timeout).await
     }
 
     async fn delete_hook(&self, hook: &Hook, occasion: &str, options: &Options) -> Result<(), Error> {
@@ -97,8 +96,7 @@ impl Context {
         }
         let mut objects = self.objects_of(&hook.manifest).await?;
         objects.retain(|object| !object.name.is_empty());
-        self.delete_all(&objects).await?;
-        self.wait(&objects, Goal::Gone, options.timeout).await
+        self.wait(&self.delete_all(&objects).await?, Goal::Gone, options.timeout).await
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use futures::future::join_all;
 use serde_json::Value;
-use windlass_cluster::{Kind, Object, Selector};
+use windlass_cluster::{Deletion, Kind, Object, Selector};
 
 use super::{Context, Error, Event, Options};
 
@@ -98,13 +98,15 @@ impl Context {
         Ok(created)
     }
 
-    /// Goes on past a failure, so that as little as possible is left.
-    pub(super) async fn delete_all(&self, objects: &[Object]) -> Result<(), Error> {
+    /// Goes on past a failure, so that as little as possible is left. Gives those that are not gone yet.
+    pub(super) async fn delete_all(&self, objects: &[Object]) -> Result<Vec<Object>, Error> {
         let mut results = Vec::new();
         for batch in by_kind(objects) {
-            results.extend(join_all(batch.iter().map(|object| self.cluster.delete(object))).await);
+            results.extend(join_all(batch.iter().map(|object| self.cluster.start_deletion(object))).await);
         }
-        Error::gather(results.into_iter().map(|result| Ok(result?))).map(drop)
+        let deletions = Error::gather(results.into_iter().map(|result| Ok(result?)))?;
+        let lingering = objects.iter().zip(deletions).filter(|(_, deletion)| *deletion == Deletion::UnderWay);
+        Ok(lingering.map(|(object, _)| object.with_body(Value::Null)).collect())
     }
 
     pub(super) fn warn_of<T>(&self, result: Result<T, Error>) {
@@ -168,7 +170,7 @@ impl Context {
         );
         match Selector::of_workload(object).filter(|_| has_pods) {
             Some(selector) => {
-                self.delete_all(&self.cluster.list_metadata(&Kind::pods(), &selector).await?).await
+                self.delete_all(&self.cluster.list_metadata(&Kind::pods(), &selector).await?).await.map(drop)
             }
             None => Ok(()),
         }

@@ -36,9 +36,9 @@ impl Context {
         self.save(&release).await?;
         let work = async {
             (self.report)(Event::Deleting { objects: objects.len() });
-            self.delete_all(&objects).await?;
+            let lingering = self.delete_all(&objects).await?;
             let waited =
-                if options.wait { self.wait(&objects, Goal::Gone, options.timeout).await } else { Ok(()) };
+                if options.wait { self.wait(&lingering, Goal::Gone, options.timeout).await } else { Ok(()) };
             Ok([waited, self.run_hooks(&mut release, HookEvent::PostDelete, options).await])
         };
         let [waited, hooked] = self.leased(last.revision, work).await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value as Json};
-use windlass_cluster::{Cluster, Goal, Object, Pending, Verdict};
+use windlass_cluster::{Cluster, Deletion, Goal, Object, Pending, Verdict};
 use windlass_provider::{ApplyFailure, ApplyRequest, Call, Problem};
 use windlass_value::Value;
 
@@ -16,7 +16,9 @@ const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 
 /// Deletes an object and waits until it is gone.
 pub async fn delete(cluster: &Cluster, object: &Object, patience: &Patience<'_>) -> Result<(), Problem> {
-    patience.insist("delete", || cluster.delete(object)).await?;
+    if patience.insist("delete", || cluster.start_deletion(object)).await? == Deletion::Done {
+        return Ok(());
+    }
     let report = |pending: &[Pending]| pending.iter().for_each(|it| patience.report(&it.reason));
     patience
         .watch("delete", cluster.wait(std::slice::from_ref(object), Goal::Gone, patience.left(), &report))
