@@ -2,11 +2,13 @@
 
 mod access;
 mod dependencies;
+mod error;
 mod index;
 mod named;
 mod oci;
 mod plugins;
 mod provenance;
+mod reference;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,72 +17,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use windlass_fetch::{Cache, Client, Request, Tls, Url};
-use windlass_template::semver::{self, Range, Version};
+use windlass_template::semver::{Range, Version};
 
 pub use self::access::Access;
+pub use self::error::Error;
 use self::index::Index;
 pub use self::named::{HelmPaths, default_keyring};
+use self::reference::Place;
+pub use self::reference::Reference;
 use crate::Chart;
 use crate::chart::{LoadError, MAX_CHART_BYTES, NotInstallable};
 
 const CHART_AREA: &str = "charts";
-
-/// A chart as a user names it. An empty text is one that is not set.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Reference {
-    /// A path, a name in `repository`, `REPOSITORY/NAME`, or the URL of a package.
-    pub chart: String,
-    /// A URL, a folder, or a name from `helm repo add`.
-    pub repository: String,
-    /// A version or a range. Unset means the newest.
-    pub version: String,
-    /// Lets the newest be a prerelease.
-    pub devel: bool,
-    pub access: Access,
-    /// If set, the chart must be signed by one of the public keys in this file.
-    pub keyring: Option<PathBuf>,
-    /// Fetches the dependencies of a folder that lacks some.
-    pub update_dependencies: bool,
-}
-
-/// No message holds a password, or the query of a URL.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("path {0:?} not found")]
-    NoPath(String),
-    #[error("{0:?} is not a path that exists; name a repository too, or write it as REPOSITORY/NAME")]
-    NoRepository(String),
-    #[error("repo {name} not found in {}; give its URL, or add it with `helm repo add`", file.display())]
-    UnknownRepository { name: String, file: PathBuf },
-    #[error("chart {chart:?} not found in {repository}")]
-    NoChart { chart: String, repository: String },
-    #[error("no version of chart {chart:?} matches {wanted:?} in {repository}")]
-    NoVersion { chart: String, wanted: String, repository: String },
-    #[error("{location} is not a valid chart repository index: {problem}")]
-    Index { location: String, problem: String },
-    #[error("cannot read {}: {problem}", path.display())]
-    File { path: PathBuf, problem: String },
-    #[error("the chart's tag is {tag}, but its version is given as {version}; remove one of them")]
-    TagMismatch { tag: String, version: String },
-    #[error("{reference} holds no {what}")]
-    NoLayer { reference: String, what: &'static str },
-    #[error("no Helm plugin in {} downloads {scheme}:// addresses; add one with `helm plugin install`", root.display())]
-    NoPlugin { scheme: String, root: PathBuf },
-    #[error("the Helm plugin {name} failed: {problem}")]
-    Plugin { name: String, problem: String },
-    #[error("the chart cannot be verified: {0}")]
-    Unverified(String),
-    #[error("cannot fetch the dependency {name}: {error}")]
-    Dependency { name: String, error: Box<Error> },
-    #[error(transparent)]
-    Registry(#[from] windlass_fetch::oci::Error),
-    #[error("the version is neither a version nor a range: {0}")]
-    Version(#[from] semver::Error),
-    #[error(transparent)]
-    Fetch(#[from] windlass_fetch::Error),
-    #[error(transparent)]
-    Load(#[from] LoadError),
-}
 
 /// A `.tgz` file.
 struct Package {
@@ -89,61 +37,6 @@ struct Package {
     name: Option<String>,
     /// Fetched only if it is to be verified.
     provenance: Option<Vec<u8>>,
-}
-
-enum Place {
-    Local(PathBuf),
-    Address(String),
-    Indexed { repository: String, chart: String },
-    Named { repository: String, chart: String },
-}
-
-impl Reference {
-    /// Where the chart is, if it is on this machine. A path that exists wins over an HTTP repository.
-    pub fn local_path(&self) -> Option<PathBuf> {
-        if let Ok(Place::Local(path)) = self.place() { Some(path) } else { None }
-    }
-
-    fn place(&self) -> Result<Place, Error> {
-        match self.full_name() {
-            name if self.repository.starts_with("oci://") => Ok(Place::Address(name)),
-            name if Path::new(&name).exists() => Ok(Place::Local(name.into())),
-            _ => self.remote_place(),
-        }
-    }
-
-    fn remote_place(&self) -> Result<Place, Error> {
-        let name = self.full_name();
-        match name.split_once('/') {
-            _ if name.starts_with(['/', '.']) => Err(Error::NoPath(name)),
-            _ if name.contains("://") => Ok(Place::Address(name)),
-            _ if self.repository.contains("://") => {
-                Ok(Place::Indexed { repository: self.repository.clone(), chart: name })
-            }
-            Some((repository, chart)) => {
-                Ok(Place::Named { repository: repository.into(), chart: chart.into() })
-            }
-            None => Err(Error::NoRepository(name)),
-        }
-    }
-
-    fn full_name(&self) -> String {
-        let (chart, repository) = (self.chart.trim(), self.repository.trim_end_matches('/'));
-        let stands_alone = repository.contains("://") || repository.is_empty() || chart.contains('/');
-        if stands_alone && !repository.starts_with("oci://") {
-            chart.into()
-        } else {
-            format!("{repository}/{chart}")
-        }
-    }
-
-    fn wanted(&self) -> &str {
-        match self.version.trim() {
-            "" if self.devel => ">0.0.0-0",
-            "" => "*",
-            version => version,
-        }
-    }
 }
 
 /// Shares connections and indexes among the charts of one run.
@@ -205,6 +98,9 @@ impl Repositories {
             Place::Local(path) => {
                 let provenance = signed.then(|| read_file(&path.with_added_extension("prov"))).transpose()?;
                 let name = path.file_name().map(|name| name.to_string_lossy().into());
+                if path.metadata().is_ok_and(|found| found.len() > MAX_CHART_BYTES) {
+                    return Err(LoadError::TooLarge(path.display().to_string()).into());
+                }
                 return Ok(Package { bytes: read_file(&path)?, name, provenance });
             }
             Place::Address(url) if url.starts_with("oci://") => {

@@ -127,3 +127,34 @@ fn a_repository_with_its_own_authority_needs_the_ca_file() {
     project.configure(&format!("{source}repository_ca_file = \"ca.pem\""));
     project.run("plan").ok().says("+ Deployment repository-tls/app");
 }
+
+#[test]
+fn a_repositorys_credentials_reach_no_other_host() {
+    let project = with_cache(Project::new("repository-hosts", V3, ""));
+    publish(&project, &["1.0.0"]);
+    project.write("ca.pem", web::authority());
+    let (home, other) = (web::Server::start(), web::Server::start());
+    other.set(
+        "/app.tgz",
+        web::Response::bytes(std::fs::read(project.path("repository/app-1.0.0.tgz")).unwrap()),
+    );
+    let elsewhere = format!("https://{}/app.tgz", other.host());
+    home.set("/moved.tgz", web::Response::status(302).header("Location", &elsewhere));
+    let saw_credentials = |server: &web::Server| {
+        let requests = server.take_requests();
+        assert!(!requests.is_empty());
+        requests.iter().any(|request| !request.header("authorization").is_empty())
+    };
+    for (url, flag, are_passed) in [
+        (&*elsewhere, "", false),
+        ("moved.tgz", "", false),
+        ("moved.tgz", "--pass-credentials", false),
+        (&*elsewhere, "--pass-credentials", true),
+    ] {
+        let index = format!("apiVersion: v1\nentries: {{app: [{{version: 1.0.0, urls: [{url:?}]}}]}}");
+        home.set("/index.yaml", web::Response::bytes(index));
+        let access = format!("--repo https://{} --ca-file ca.pem --username me --password word", home.host());
+        project.run(&format!("helm template app {access} {flag}")).ok();
+        assert_eq!([&home, &other].map(saw_credentials), [true, are_passed], "{url} {flag}");
+    }
+}
