@@ -29,7 +29,7 @@ impl Walk<'_> {
         if prefix.matches('/').count() > MAX_NESTING {
             return Err(LoadError::TooDeep(prefix.into()));
         }
-        self.budget.spend(prefix.len() as u64)?;
+        self.budget.spend(prefix, 0)?;
         let mut names = fs::read_dir(folder)
             .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>, _>>())
             .map_err(|error| LoadError::Read { path: folder.into(), error })?;

@@ -73,8 +73,8 @@ pub enum LoadError {
         "chart file {0:?} is larger than the limit of {MAX_FILE_BYTES} bytes; shrink it or list it in .helmignore"
     )]
     FileTooLarge(String),
-    #[error("the chart is larger than the limit of {MAX_CHART_BYTES} bytes")]
-    TooLarge,
+    #[error("with {0:?}, the chart is larger than the limit of {MAX_CHART_BYTES} bytes")]
+    TooLarge(String),
     #[error("{0} is nested more than {MAX_NESTING} deep; look for a symbolic link that loops")]
     TooDeep(String),
     #[error(".helmignore, line {line}: {problem}")]
@@ -176,7 +176,7 @@ impl Budget {
         if size > MAX_FILE_BYTES {
             return Err(LoadError::FileTooLarge(name));
         }
-        self.spend(size + name.len() as u64)?;
+        self.spend(&name, size)?;
         let data = read()?;
         Ok(File {
             name,
@@ -185,11 +185,11 @@ impl Budget {
         })
     }
 
-    fn spend(&mut self, bytes: u64) -> Result<(), LoadError> {
+    fn spend(&mut self, name: &str, bytes: u64) -> Result<(), LoadError> {
         // An entry costs memory and time even when it is empty.
         const OVERHEAD: u64 = 128;
-        self.0 += bytes + OVERHEAD;
-        if self.0 > MAX_CHART_BYTES { Err(LoadError::TooLarge) } else { Ok(()) }
+        self.0 += bytes + name.len() as u64 + OVERHEAD;
+        if self.0 > MAX_CHART_BYTES { Err(LoadError::TooLarge(name.into())) } else { Ok(()) }
     }
 }
 

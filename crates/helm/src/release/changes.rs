@@ -36,7 +36,7 @@ impl Site<'_> {
         let mut groundwork =
             Vec::from_iter(install.create_namespace.then(|| namespace_manifest(self.namespace)));
         for crd in rendered.crds.iter().filter(|_| !install.skip_crds) {
-            groundwork.extend(documents(&crd.content).await?);
+            groundwork.extend(documents(&crd.content()).await?);
         }
         let groundwork =
             self.place(groundwork.into_iter().map(|it| (it, Vec::new(), Vec::new())).collect()).await?;

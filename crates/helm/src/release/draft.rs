@@ -69,7 +69,10 @@ impl Source {
     pub(super) async fn crds(&self) -> Result<Vec<String>, Error> {
         let source = self.clone();
         compute(move || {
-            Ok(crate::crds(&source.chart, &source.values)?.into_iter().map(|crd| crd.content).collect())
+            Ok(crate::crds(&source.chart, &source.values)?
+                .iter()
+                .map(|crd| crd.content().into_owned())
+                .collect())
         })
         .await
     }

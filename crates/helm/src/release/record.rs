@@ -109,6 +109,9 @@ impl Release {
                 .take(MAX_DECODED)
                 .read_to_end(&mut json)
                 .map_err(|e| e.to_string())?;
+            if json.len() as u64 == MAX_DECODED {
+                return Err(format!("it unpacks to more than the limit of {MAX_DECODED} bytes"));
+            }
             bytes = json;
         }
         serde_json::from_slice(&bytes)

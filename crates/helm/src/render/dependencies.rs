@@ -118,10 +118,7 @@ impl<'a> Scope<'a> {
                     windlass_template::path::extension(&file.name).to_lowercase().as_str(),
                     ".yaml" | ".yml" | ".json"
                 ) {
-                    crds.push(Crd {
-                        source: format!("{path}/{}", file.name),
-                        content: String::from_utf8_lossy(&file.data).into(),
-                    });
+                    crds.push(Crd { source: format!("{path}/{}", file.name), data: file.data.clone() });
                 }
             }
         });

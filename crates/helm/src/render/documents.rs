@@ -1,8 +1,8 @@
 //! Sorts the output of templates into notes, hooks and manifests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::{RenderError, RenderOptions, Rendered};
+use super::{MAX_DOCUMENTS, RenderError, RenderOptions, Rendered};
 use crate::manifest::{self, INSTALL_ORDER, ManifestError};
 use crate::{Hook, Manifest};
 
@@ -10,13 +10,25 @@ pub(super) fn collect(
     rendered: &mut Rendered,
     files: BTreeMap<String, Vec<u8>>,
     options: &RenderOptions,
+    known: &[Manifest],
 ) -> Result<(), RenderError> {
     let own_notes = format!("{}/templates/NOTES.txt", rendered.chart.name());
+    let known: HashMap<_, _> = known.iter().map(|one| ((&*one.source, &*one.content), one)).collect();
+    let mut count = 0;
     for (path, output) in files {
         if !path.ends_with("NOTES.txt") {
-            manifest::split(as_text(&path, &output)?).into_iter().try_for_each(|content| {
-                Manifest::parse(&path, content).map(|document| file_under(rendered, document))
-            })?;
+            let contents = manifest::split(as_text(&path, &output)?);
+            count += contents.len();
+            if count > MAX_DOCUMENTS {
+                return Err(RenderError::TooManyDocuments(path));
+            }
+            for content in contents {
+                let document = match known.get(&(&*path, content)) {
+                    Some(&same) => same.clone(),
+                    None => Manifest::parse(&path, content)?,
+                };
+                file_under(rendered, document);
+            }
         } else if options.subchart_notes || path == own_notes {
             let gap = if rendered.notes.is_empty() { "" } else { "\n" };
             rendered.notes.extend([gap, &String::from_utf8_lossy(&output)]);
@@ -26,7 +38,7 @@ pub(super) fn collect(
     manifest::sort_by_kind(&mut rendered.hooks, INSTALL_ORDER, |hook| &hook.kind);
 
     for crd in rendered.crds.iter().filter(|_| options.include_crds) {
-        manifest::append_document(&mut rendered.manifest, &crd.source, &crd.content);
+        manifest::append_document(&mut rendered.manifest, &crd.source, &crd.content());
     }
     for document in &rendered.manifests {
         manifest::append_document(&mut rendered.manifest, &document.source, &document.content);

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use windlass_template::{Executor, Generator, Map, Result, Value, path};
+use windlass_template::{Executor, Generator, Map, Value, path};
 
 use super::context::{self, VALUES};
-use super::{Cluster, RenderOptions, Scope, coalesce, files, functions};
+use super::{Cluster, MAX_RENDERED_BYTES, RenderError, RenderOptions, Scope, coalesce, files, functions};
 
 pub(super) struct Output {
     /// By path, such as `web/templates/service.yaml`.
@@ -27,7 +27,7 @@ pub(super) fn run(
     options: &RenderOptions,
     cluster: &Cluster,
     generator: Generator,
-) -> Result<Output> {
+) -> Result<Output, RenderError> {
     let mut collector = Collector {
         release: context::release(options.release),
         capabilities: context::capabilities(options.capabilities).into(),
@@ -43,7 +43,7 @@ pub(super) fn run(
     for (name, template) in &templates {
         executor.add(name, template.text.into())?;
     }
-    let mut files = BTreeMap::new();
+    let (mut files, mut bytes) = (BTreeMap::new(), 0);
     for (name, Template { context, base_path, .. }) in
         templates.into_iter().filter(|(name, _)| !is_partial(name))
     {
@@ -52,6 +52,10 @@ pub(super) fn run(
             Map::from_iter([("Name", name.clone()), ("BasePath", base_path)]).with_kind(&VALUES),
         );
         let output = executor.execute(name.as_bytes(), context.with_kind(&VALUES).into())?;
+        bytes += output.len();
+        if bytes > MAX_RENDERED_BYTES {
+            return Err(RenderError::TooLong(name));
+        }
         files.insert(name, functions::without_no_value(output));
     }
     Ok(Output { files, generators: executor.generator.used().clone() })

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use bstr::ByteSlice;
 use serde_json::Value as Json;
-use windlass_template::{Error, Executor, Library, List, ListType, Map, Result, Str, Value, json};
+use windlass_template::{DataText, Error, Executor, Library, List, ListType, Map, Result, Str, Value, json};
 
 use super::{Lookup, toml, yaml};
 
@@ -76,11 +76,14 @@ pub(super) fn library<'a>(cluster: &'a Cluster, enable_dns: bool) -> Library<'a>
 
     // These report a fault as data: under the key `Error`, or as the only element.
     const IN_YAML: &str = "error unmarshaling JSON: while decoding JSON: ";
-    library.add("fromYaml", |text: Str| as_map(read_yaml(&text), IN_YAML, Map::default()));
-    library.add("fromYamlArray", |text: Str| as_list(read_yaml(&text), IN_YAML, &ListType::ANY));
-    library.add("fromJson", |text: Str| as_map(json::read(&text), "", Map::nil()));
-    library.add("fromJsonArray", |text: Str| as_list(json::read(&text), "", &ListType::NIL));
-    library.add("fromToml", |text: String| as_map(toml::from_toml(&text), "", Map::default()));
+    library
+        .add("fromYaml", |DataText(text)| read_yaml(&text).map(|read| as_map(read, IN_YAML, Map::default())));
+    library.add("fromYamlArray", |DataText(text)| {
+        read_yaml(&text).map(|read| as_list(read, IN_YAML, &ListType::ANY))
+    });
+    library.add("fromJson", |DataText(text)| as_map(json::read(&text), "", Map::nil()));
+    library.add("fromJsonArray", |DataText(text)| as_list(json::read(&text), "", &ListType::NIL));
+    library.add("fromToml", |DataText(text)| as_map(toml::from_toml(&text.text()), "", Map::default()));
     library
 }
 
@@ -90,10 +93,12 @@ pub(super) fn without_no_value(output: Vec<u8>) -> Vec<u8> {
     if output.contains_str(MARKER) { output.replace(MARKER, "") } else { output }
 }
 
-fn read_yaml(text: &[u8]) -> Result<Value, String> {
+/// A limit fails the render: as data it would give other manifests than Helm's, and no word of it.
+fn read_yaml(text: &[u8]) -> Result<Result<Value, String>> {
     match windlass_yaml::json::from_str(text) {
-        Ok(data) => Ok(json::to_value_with_floats(&data)),
-        Err(error) => Err(format!("error converting YAML to JSON: {}", error.go_message())),
+        Ok(data) => Ok(Ok(json::to_value_with_floats(&data))),
+        Err(error) if error.is_limit() => Err(Error::new(error)),
+        Err(error) => Ok(Err(format!("error converting YAML to JSON: {}", error.go_message()))),
     }
 }
 

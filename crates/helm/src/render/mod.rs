@@ -12,7 +12,9 @@ mod schema;
 mod toml;
 mod yaml;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use windlass_template::{Executor, Generator, Library, Value, json, limits, semver};
 
@@ -20,6 +22,11 @@ use self::dependencies::Scope;
 use self::functions::Cluster;
 use crate::manifest::ManifestError;
 use crate::{Capabilities, Chart, Hook, Manifest, Values};
+
+/// The most text that the templates of a chart and its subcharts may give together.
+const MAX_RENDERED_BYTES: usize = 64 << 20;
+/// The most YAML documents in that text.
+const MAX_DOCUMENTS: usize = 100_000;
 
 /// Answers `lookup API_VERSION KIND NAMESPACE NAME` with the object, or with the list when the name is empty.
 /// `Ok(None)` is "not found". It is called on a plain thread, where it may block on an async runtime.
@@ -109,7 +116,14 @@ pub struct Rendered {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Crd {
     pub source: String,
-    pub content: String,
+    /// Shared with the chart: these files can be most of it, and most renders never read them.
+    data: Arc<[u8]>,
+}
+
+impl Crd {
+    pub fn content(&self) -> Cow<'_, str> {
+        str::from_utf8(&self.data).map_or_else(|_| String::from_utf8_lossy(&self.data), Cow::Borrowed)
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -125,6 +139,10 @@ pub enum RenderError {
     Schema { chart: String, problem: String },
     #[error(transparent)]
     Template(#[from] windlass_template::Error),
+    #[error("with {0}, the chart's output is longer than the limit of {MAX_RENDERED_BYTES} bytes")]
+    TooLong(String),
+    #[error("with {0}, the chart's output has more than the limit of {MAX_DOCUMENTS} documents")]
+    TooManyDocuments(String),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
     #[error("error while running post render on files: {0}")]
@@ -138,19 +156,19 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
         return Err(RenderError::KubeVersion { required: required.clone(), actual: actual.clone() });
     }
     let cluster = Cluster::new(options.lookup);
-    let pass = |options: &RenderOptions, cluster: &Cluster, generator| {
-        limits::run(|| render_once(chart, options, cluster, generator))?
-    };
-    let variation = |values, cluster: &Cluster, shifted| {
+    let variation = |first: &Rendered, values, cluster: &Cluster, shifted| {
         let options = RenderOptions { values, skip_schema_validation: true, ..*options };
-        pass(&options, cluster, Generator::rehearsal(shifted)).ok()
+        let render =
+            || render_once(chart, &options, cluster, Generator::rehearsal(shifted), &first.manifests);
+        limits::run(render).ok()?.ok()
     };
     let is_preview = options.purpose == Purpose::Preview;
     let generator = if is_preview { Generator::rehearsal(false) } else { Generator::real() };
-    let mut rendered = pass(options, &cluster, generator)?;
+    let mut rendered = limits::run(|| render_once(chart, options, &cluster, generator, &[]))??;
     let generates = !rendered.generators.is_empty();
     if is_preview && generates {
-        let found = contrast::differing(&rendered, variation(options.values, &cluster, true).as_ref());
+        let found =
+            contrast::differing(&rendered, variation(&rendered, options.values, &cluster, true).as_ref());
         let manifests = rendered.manifests.iter_mut().map(|one| &mut one.generated);
         let all = manifests.chain(rendered.hooks.iter_mut().map(|one| &mut one.generated));
         all.zip(found).for_each(|(generated, found)| *generated = found);
@@ -163,7 +181,10 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
     if let Some(pointers) = options.sensitive.filter(has_secrets) {
         let decoys = contrast::with_decoys(options.values, pointers);
         // A chart may refuse an altered certificate that it has looked up.
-        let other = disguised.iter().chain([&cluster]).find_map(|cluster| variation(&decoys, cluster, false));
+        let other = disguised
+            .iter()
+            .chain([&cluster])
+            .find_map(|cluster| variation(&rendered, &decoys, cluster, false));
         let found = contrast::differing(&rendered, other.as_ref());
         rendered.manifests.iter_mut().zip(found).for_each(|(manifest, found)| manifest.sensitive = found);
     }
@@ -184,11 +205,13 @@ pub fn render_name(template: &str) -> Result<String, RenderError> {
     })?
 }
 
+/// Documents that come out the same as one of `known` are not parsed again.
 fn render_once(
     chart: &Chart,
     options: &RenderOptions,
     cluster: &Cluster,
     generator: Generator,
+    known: &[Manifest],
 ) -> Result<Rendered, RenderError> {
     let given = json::to_map(options.values);
     let scope = Scope::resolve(chart, &given)?;
@@ -208,6 +231,6 @@ fn render_once(
         generators: output.generators,
         warnings,
     };
-    documents::collect(&mut rendered, output.files, options)?;
+    documents::collect(&mut rendered, output.files, options, known)?;
     Ok(rendered)
 }

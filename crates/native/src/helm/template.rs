@@ -133,7 +133,7 @@ fn results(rendered: &Rendered, config: &Value) -> Result<[(&'static str, Value)
             "manifests",
             Value::map(Type::String, by_template.into_iter().map(|(path, text)| (path, text.into()))),
         ),
-        ("crds", Value::list(Type::String, rendered.crds.iter().map(|crd| crd.content.as_str().into()))),
+        ("crds", Value::list(Type::String, rendered.crds.iter().map(|crd| crd.content().as_ref().into()))),
         ("notes", rendered.notes.as_str().into()),
     ])
 }

@@ -131,3 +131,33 @@ fn a_cluster_gives_its_version_and_answers_lookups() {
     );
     same_as_helm(&folder.path(""), &arguments).exits(1).says("install its CRD first");
 }
+
+#[test]
+fn files_as_editors_save_them_render_as_clean_ones() {
+    let folder = Folder::new("");
+    let render = |root: &str, saved: &dyn Fn(&str) -> String| {
+        for (name, text) in [
+            ("app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n"),
+            ("app/.helmignore", "broken.yaml\n"),
+            ("app/values.yaml", "city: Zürich\ntext: |\n  one\n  two\n"),
+            ("app/values.schema.json", "{\n\"required\": [\"city\", \"dish\"]\n}\n"),
+            ("app/templates/broken.yaml", "{{"),
+            ("app/templates/a b é.yaml", "values: {{ toJson .Values -}}\n"),
+            ("more.yaml", "dish: crème\n"),
+        ] {
+            folder.write(&format!("{root}/{name}"), saved(text));
+        }
+        same_as_helm(&folder.path(""), &[&format!("{root}/app"), "-f", &format!("{root}/more.yaml")]).ok()
+    };
+    let clean = render("clean", &|text| text.into()).says(r#""text":"one\ntwo\n""#);
+    let edited = render("mes données", &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    assert_eq!(edited.out, clean.out);
+
+    folder.write("latin-1.yaml", b"a: 1\ndish: cr\xe8me\n");
+    folder
+        .run("helm template clean/app -f latin-1.yaml")
+        .exits(1)
+        .says("latin-1.yaml")
+        .says("ine 2")
+        .says("UTF-8");
+}

@@ -11,6 +11,7 @@ mod fmt;
 mod harness;
 mod helm_drift;
 mod helm_handover;
+mod helm_limits;
 mod helm_recovery;
 #[cfg(feature = "registry-test")]
 mod helm_registry;
