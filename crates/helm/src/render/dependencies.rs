@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use windlass_template::{Map, Value, json as template_json, semver};
 
 use super::coalesce::{self, Nulls};
-use super::{Crd, RenderError};
+use super::{Crd, MAX_CHARTS, RenderError};
 use crate::Chart;
 use crate::chart::{Dependency, Metadata};
 
@@ -20,6 +20,9 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn resolve(chart: &'a Chart, given: &Map) -> Result<Self, RenderError> {
+        if count_with_aliases(chart) > MAX_CHARTS {
+            return Err(RenderError::TooManyCharts(chart.name().into()));
+        }
         let mut scope = Self::new(chart);
         scope.choose_children(given, "")?;
         scope.import_values()?;
@@ -138,6 +141,15 @@ impl<'a> Scope<'a> {
             ..Chart::default()
         })
     }
+}
+
+/// Each alias is a copy of a subchart and of all below it, so a few small files can name billions.
+fn count_with_aliases(chart: &Chart) -> usize {
+    let copies = |subchart: &Chart| {
+        let listed = chart.metadata.dependencies.iter().filter(|wanted| wanted.name == subchart.name());
+        listed.count().max(1).saturating_mul(count_with_aliases(subchart))
+    };
+    chart.subcharts.iter().map(copies).fold(1, usize::saturating_add)
 }
 
 /// The first condition that is a boolean decides. Failing that, one true tag outweighs any false ones.

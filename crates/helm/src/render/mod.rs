@@ -27,6 +27,8 @@ use crate::{Capabilities, Chart, Hook, Manifest, Values};
 const MAX_RENDERED_BYTES: usize = 64 << 20;
 /// The most YAML documents in that text.
 const MAX_DOCUMENTS: usize = 100_000;
+/// The most charts in one render, each alias counted.
+const MAX_CHARTS: usize = 10_000;
 
 /// Answers `lookup API_VERSION KIND NAMESPACE NAME` with the object, or with the list when the name is empty.
 /// `Ok(None)` is "not found". It is called on a plain thread, where it may block on an async runtime.
@@ -143,6 +145,10 @@ pub enum RenderError {
     TooLong(String),
     #[error("with {0}, the chart's output has more than the limit of {MAX_DOCUMENTS} documents")]
     TooManyDocuments(String),
+    #[error(
+        "the Chart.yaml files of {0} name more than the limit of {MAX_CHARTS} subcharts, aliases counted"
+    )]
+    TooManyCharts(String),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
     #[error("error while running post render on files: {0}")]

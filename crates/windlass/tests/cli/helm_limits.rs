@@ -132,3 +132,15 @@ fn a_chart_has_limits_as_a_folder_and_as_a_package() {
     resize("huge.tgz", 5 << 30);
     folder.run("helm template huge.tgz").exits(1).says("huge.tgz").says("limit of 104857600 bytes");
 }
+
+#[test]
+fn aliases_of_subcharts_cannot_multiply_without_end() {
+    let (folder, head) = (chart("", ""), "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies:\n");
+    let aliases: String =
+        (0..50).map(|n| format!("- {{name: app, version: 1.0.0, alias: a{n}}}\n")).collect();
+    for depth in 0..7 {
+        let listed = if depth < 6 { aliases.as_str() } else { "" };
+        folder.write(&format!("app{}/Chart.yaml", "/charts/app".repeat(depth)), [head, listed].concat());
+    }
+    refused(&folder).says("Chart.yaml").says("limit of 10000 subcharts");
+}
