@@ -251,7 +251,9 @@ impl Client {
                 Ok(response) => {
                     let seconds =
                         header_text(response.headers(), header::RETRY_AFTER).and_then(|s| s.parse().ok());
-                    let challenge = header_text(response.headers(), header::WWW_AUTHENTICATE);
+                    // A challenge says where to send a login, so one from behind a redirect is not passed on.
+                    let challenge = header_text(response.headers(), header::WWW_AUTHENTICATE)
+                        .filter(|_| response.url().origin() == request.url.origin());
                     (refusal(request, response.status(), challenge), seconds.map(Duration::from_secs))
                 }
                 Err(error) => (error, None),

@@ -19,12 +19,15 @@ fn registry() -> Reference {
             let challenge = format!(
                 "401 No\r\nwww-authenticate: Bearer realm=\"http://{host}/token\",service=s,scope=\"repository:a/b:pull,push\""
             );
+            let port = request.split_once("manifests/at-").and_then(|(_, rest)| rest.split(' ').next());
+            let redirect = format!("307 Go\r\nlocation: http://127.0.0.1:{}/", port.unwrap_or(""));
             let asks_token = has("scope=repository%3Aa%2Fb%3Apull%2Cpush&service=s");
             let (head, body) = match () {
                 () if asks_token && has("Basic bWU6cHc=") => ("200 OK", r#"{"token":"t"}"#),
                 () if asks_token && has("POST") && has("refresh_token=r%2F1") => {
                     ("200 OK", r#"{"access_token":"t"}"#)
                 }
+                () if has("manifests/at-") => (redirect.as_str(), ""),
                 () if !has("Bearer t\r") => (challenge.as_str(), ""),
                 () if has("list?last=1") => ("200 OK", r#"{"tags":["2"]}"#),
                 () if has("tags/list") => {
@@ -64,6 +67,13 @@ async fn a_login_is_traded_for_a_token_and_tags_are_paged() {
 async fn a_page_on_another_host_cannot_ask_for_the_login() {
     let (ours, other) = (open(&registry(), password("pw")), open(&registry(), None));
     assert!(ours.get(other.request("tags/list").unwrap(), "").await.is_err());
+    assert_eq!(*ours.granted.lock().await, None);
+}
+
+#[tokio::test]
+async fn a_host_behind_a_redirect_cannot_ask_for_the_login() {
+    let (ours, other) = (open(&registry(), password("pw")), registry());
+    assert!(ours.manifest(&other.host.replace("127.0.0.1:", "at-")).await.is_err());
     assert_eq!(*ours.granted.lock().await, None);
 }
 
