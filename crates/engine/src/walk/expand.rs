@@ -1,14 +1,27 @@
 //! `count`, `for_each` and `enabled`.
 
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::ptr::from_ref;
+
 use windlass_config::Repetition;
 use windlass_syntax::{Diagnostic, Diagnostics, Expr};
 use windlass_value::addr::InstanceKey;
 use windlass_value::{Kind, Marks, Step, Type, Value, convert};
 
-use super::{FrameScope, Phase};
+use super::{Frame, FrameScope, Phase};
 use crate::{Outcome, PlanMode};
 
+/// Of one block, and of all blocks together.
 const MAX_INSTANCES: usize = 1_000_000;
+
+/// Counts the instances of a walk, since those of nested modules multiply.
+#[derive(Default)]
+pub struct Census {
+    total: Cell<usize>,
+    /// A block may be expanded more than once in a module instance. Both outlive the walk's work.
+    counted: RefCell<HashSet<(*const Frame, *const Repetition)>>,
+}
 
 /// One instance of a block.
 #[derive(Clone, Default)]
@@ -52,12 +65,37 @@ type Expansion = Result<Option<Vec<Each>>, String>;
 impl FrameScope<'_> {
     /// The instances of a block. `None` if they are not known and the phase can do without them.
     pub fn expand(&self, repetition: &Repetition) -> Outcome<Option<Vec<Each>>> {
-        match repetition {
-            Repetition::Single => Ok(Some(vec![Each::default()])),
-            Repetition::Count(expr) => self.expand_with("count", expr, count),
-            Repetition::ForEach(expr) => self.expand_with("for_each", expr, for_each),
-            Repetition::Enabled(expr) => self.expand_with("enabled", expr, enabled),
+        self.check_total(repetition)?;
+        let instances = match repetition {
+            Repetition::Single => Some(vec![Each::default()]),
+            Repetition::Count(expr) => self.expand_with("count", expr, count)?,
+            Repetition::ForEach(expr) => self.expand_with("for_each", expr, for_each)?,
+            Repetition::Enabled(expr) => self.expand_with("enabled", expr, enabled)?,
+        };
+        let Census { total, counted } = &self.walk.census;
+        if let Some(instances) = &instances
+            && counted.borrow_mut().insert((from_ref(self.frame), from_ref(repetition)))
+        {
+            total.set(total.get() + instances.len());
         }
+        self.check_total(repetition).map(|()| instances)
+    }
+
+    fn check_total(&self, repetition: &Repetition) -> Outcome {
+        if self.walk.census.total.get() <= MAX_INSTANCES {
+            return Ok(());
+        }
+        let call = self.walk.engine.config.modules[self.frame.module].caller.as_ref();
+        let cause = match repetition {
+            Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => Some(expr),
+            Repetition::Single => call.map(|(_, call)| &call.source),
+        };
+        let detail = format!(
+            "A configuration can have {MAX_INSTANCES} instances of resources and modules in all, and the \
+             counts of nested modules multiply. Lower them, or split the configuration."
+        );
+        let span = cause.map(|expr| expr.span().clone());
+        Err(Diagnostic { span, ..Diagnostic::error("Too many instances", detail) }.into())
     }
 
     /// An `import` block can also go over a list.

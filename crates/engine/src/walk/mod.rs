@@ -87,6 +87,7 @@ pub struct Walk<'a> {
     by_addr: RefCell<HashMap<ModuleInstance, Rc<Frame>>>,
     configured: RefCell<HashMap<(NodeId, InstanceKey), Arc<dyn Provider>>>,
     opened: RefCell<Vec<ephemeral::Opened>>,
+    census: expand::Census,
     slots: Arc<Semaphore>,
     diagnostics: RefCell<Diagnostics>,
 }
@@ -112,6 +113,7 @@ impl<'a> Walk<'a> {
             by_addr: RefCell::default(),
             configured: RefCell::default(),
             opened: RefCell::default(),
+            census: expand::Census::default(),
             slots: Arc::new(Semaphore::new(engine.parallelism.clamp(1, Semaphore::MAX_PERMITS))),
             diagnostics: RefCell::default(),
         };

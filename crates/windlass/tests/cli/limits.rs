@@ -118,6 +118,13 @@ fn instances_of_one_block() {
 }
 
 #[test]
+fn instances_of_nested_modules() {
+    let folder = Folder::new("module \"it\" {\nsource = \"./inner\"\ncount = 1000\n}\n");
+    folder.write("inner/main.tf", "resource \"terraform_data\" \"it\" { count = 100000 }");
+    capped(&folder, "plan").exits(1).says("on inner/main.tf line 1").says("1000000 instances");
+}
+
+#[test]
 fn the_size_of_a_file() {
     capped(&Folder::new(""), "plan -var-file=/dev/zero").exits(1).says("/dev/zero").says("limit of 64 MiB");
 }
