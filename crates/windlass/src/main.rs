@@ -55,7 +55,7 @@ fn run() -> Outcome<ExitCode> {
     let outcome = runtime.block_on(tokio::task::unconstrained(cli.run()));
     runtime.block_on(windlass_plugin::wait_for_exits());
     runtime.shutdown_background();
-    outcome
+    outcome.and_then(|code| ui::check_output().map(|()| code))
 }
 
 fn error(summary: &str, detail: impl Into<String>) -> Diagnostics {

@@ -91,7 +91,7 @@ impl Args {
             let name = &name;
             move |cause| error(&format!("Failed to {verb} a file"), format!("Cannot {verb} {name}: {cause}."))
         };
-        let old = fs::read_to_string(path).map_err(cannot("read"))?;
+        let old = windlass_config::read_text(path).map_err(cannot("read"))?;
         let new = windlass_syntax::format(&Source::new(&*name, &*old))?;
         if old != new {
             if self.write && !self.check {

@@ -196,8 +196,9 @@ fn rescue(site: &Site, mut errors: Diagnostics) -> Diagnostics {
     let names =
         (0..).map(|count| if count == 0 { RESCUE_FILE.to_owned() } else { format!("{count}.{RESCUE_FILE}") });
     let name = names.into_iter().find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
+    let encryption = site.project.encryption().map(|it| it.state.clone()).unwrap_or_default();
     errors.extend(
-        match crate::store::save_copy(name.as_ref(), ledger.state(), ledger.version(), ledger.encryption()) {
+        match crate::store::save_copy(name.as_ref(), ledger.state(), ledger.version(), &encryption) {
             Ok(()) => error(
                 "The test left objects behind",
                 format!("Destroy these by hand. Their state is in {name}.\n{left}"),

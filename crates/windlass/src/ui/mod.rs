@@ -11,9 +11,11 @@ pub mod value;
 
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
+use windlass_syntax::Diagnostics;
 
 use crate::json::stream;
 
@@ -25,6 +27,7 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 static IS_COLOURED: AtomicBool = AtomicBool::new(false);
+static LOST_OUTPUT: OnceLock<Diagnostics> = OnceLock::new();
 
 /// Colours a terminal, unless `NO_COLOR` says not to.
 pub fn allow_colour() {
@@ -56,9 +59,15 @@ pub fn inert(text: &str) -> impl Display {
     })
 }
 
-/// A reader that has gone, as `head` does, must not stop an apply.
+/// Output that cannot be written must not stop an apply, so it fails the command only at its end.
 pub fn print(text: &str) {
-    let _ = try_print(text);
+    if let Err(failure) = print_result(text) {
+        let _ = LOST_OUTPUT.set(failure);
+    }
+}
+
+pub fn check_output() -> crate::Outcome {
+    LOST_OUTPUT.get().cloned().map_or(Ok(()), Err)
 }
 
 /// A line that stands apart, in a command that may be writing JSON.

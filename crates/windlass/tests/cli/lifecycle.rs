@@ -92,3 +92,12 @@ fn a_targeted_apply_makes_every_change_that_it_planned() {
     folder.run("apply -auto-approve -var size=2 -target terraform_data.top").ok().says("1 changed");
     folder.tofu("plan -detailed-exitcode -var size=2").ok();
 }
+
+#[test]
+fn output_that_cannot_be_written_fails_the_command_but_not_the_changes() {
+    let folder = Folder::new(r#"resource "terraform_data" "a" {}"#);
+    let full = std::fs::OpenOptions::new().write(true).open("/dev/full").unwrap();
+    let output = folder.command("apply -auto-approve").stdout(full).output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("Failed to write"));
+    folder.run("plan -detailed-exitcode").ok();
+}

@@ -29,6 +29,10 @@ pub struct Options(BTreeMap<String, String>);
 
 impl Options {
     pub fn new(connection: &str) -> Result<Self, Error> {
+        // To pass over one of these would lead to another database.
+        if let Some(name) = ["PGHOSTADDR", "PGSERVICE"].into_iter().find(|name| variable(name).is_some()) {
+            return Err(Error::other(format!("windlass does not implement {name}. Unset it")));
+        }
         let defaults = [("host", "localhost"), ("port", "5432"), ("application_name", "windlass")];
         let mut options: BTreeMap<String, String> =
             defaults.map(|(name, it)| (name.into(), it.into())).into();
