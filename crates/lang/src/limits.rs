@@ -4,6 +4,7 @@
 //! a fallback in its place would be a wrong plan.
 
 use windlass_value::{Kind, Value};
+use windlass_yaml as yaml;
 
 pub const MAX_STRING_BYTES: usize = 256 << 20;
 /// As [`Value::size`] counts.
@@ -30,6 +31,11 @@ pub enum Limit {
     Turns,
     #[error("maximum recursion depth {0} reached; end the recursion sooner, or raise {DEPTH_SETTING}")]
     Recursion(usize),
+    #[error(
+        "the YAML is past the limits of {} levels, {} nodes, or {} nodes and {} MiB through aliases; split it",
+        yaml::MAX_DEPTH, yaml::MAX_NODES, yaml::MAX_ALIAS_NODES, yaml::MAX_ALIAS_BYTES >> 20
+    )]
+    Yaml,
 }
 
 /// The variable that sets how deep templates may call templates.

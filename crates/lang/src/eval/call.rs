@@ -3,7 +3,7 @@
 use windlass_syntax::{Call, Expr, Span, did_you_mean};
 use windlass_value::{Type, Value};
 
-use super::Evaluator;
+use super::{Evaluator, MOST_ERRORS};
 use crate::functions::{self, CallError, Callable, Fault};
 use crate::shape::Shape;
 
@@ -29,7 +29,12 @@ impl<'a> Evaluator<'a> {
             name => match functions::builtin(name) {
                 Some(function) => self.invoke(function, call, span),
                 None => {
-                    let hint = did_you_mean(name, functions::function_names());
+                    // In a loop, the search for a like name would take far longer than the loop itself.
+                    let hint = if self.errors.len() < MOST_ERRORS {
+                        did_you_mean(name, functions::function_names())
+                    } else {
+                        String::new()
+                    };
                     let detail = format!("There is no function named {:?}.{hint}", call.name);
                     self.fail(&call.name_span, "Call to unknown function", detail)
                 }

@@ -6,7 +6,7 @@ use windlass_yaml::{Kind as Yaml, Layout, Node, Style};
 use super::encoding::decode_base64;
 use super::{Args, Builtin, CallError, Outcome, any, function, string};
 use crate::formats::time::{Dialect, Timestamp};
-use crate::limits::check_string;
+use crate::limits::{Limit, check_string};
 
 pub(super) fn functions() -> Vec<Builtin> {
     vec![
@@ -47,7 +47,9 @@ fn to_node(value: &Value) -> Node {
 }
 
 fn yamldecode(args: &Args) -> Outcome {
-    let syntax = |error: windlass_yaml::Error| CallError::new(args.unless_secret(error));
+    let syntax = |error: windlass_yaml::Error| {
+        if error.is_limit() { Limit::Yaml.into() } else { CallError::new(args.unless_secret(error)) }
+    };
     let mut documents = windlass_yaml::parse_all(args.text(0));
     let document =
         documents.next().ok_or_else(|| CallError::new("the YAML is empty; it must hold one document"))?;

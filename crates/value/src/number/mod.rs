@@ -106,6 +106,10 @@ impl Number {
         }
     }
 
+    pub(crate) fn is_boxed(&self) -> bool {
+        matches!(self.0, Repr::Big(_))
+    }
+
     pub fn is_infinite(&self) -> bool {
         matches!(self.0, Repr::Infinite { .. })
     }

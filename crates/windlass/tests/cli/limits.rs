@@ -102,6 +102,7 @@ fn no_fallback_stands_in_for_a_value_past_a_limit() {
         "Limit exceeded",
     );
     refuses(&output(&format!("can(jsondecode(\"{}{}\"))", "[".repeat(600), "]".repeat(600))), "256 levels");
+    refuses(&output(&format!("can(yamldecode(\"{}{}\"))", "[".repeat(300), "]".repeat(300))), "250 levels");
 }
 
 #[test]
