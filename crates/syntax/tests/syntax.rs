@@ -204,3 +204,13 @@ fn damaged_files_give_errors_inside_the_file_and_never_panic() {
         }
     }
 }
+
+#[test]
+fn formatting_never_joins_tokens_into_a_number() {
+    for (given, wanted) in
+        [("x.0 . 1", "x.0 .1"), ("x.0. e1", "x.0 .e1"), ("1. 0. 0", "1 .0 .0"), ("x.0 . name", "x.0.name")]
+    {
+        let formatted = windlass_syntax::format(&Source::new("main.tf", format!("a = {given}\n"))).unwrap();
+        assert_eq!(formatted, format!("a = {wanted}\n"));
+    }
+}

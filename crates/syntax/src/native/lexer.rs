@@ -76,7 +76,7 @@ fn identifier_length(text: &str) -> usize {
 }
 
 /// Takes digits, dots and exponents in any order, so that `1.2.3` is one bad number; never a final dot.
-fn number_length(bytes: &[u8]) -> usize {
+pub(super) fn number_length(bytes: &[u8]) -> usize {
     let (mut at, mut length) = (0, 0);
     loop {
         match &bytes[at..] {

@@ -35,7 +35,10 @@ fn find_edits(body: &Body, outermost: Option<&str>, edits: &mut Edits) {
                 quoted if quoted.starts_with('"') => quoted.to_owned(),
                 bare => format!("\"{bare}\""),
             });
-            edits.push((first.span.range().start..last.span.range().end, quoted.collect::<Vec<_>>().join(" ")));
+            edits.push((
+                first.span.range().start..last.span.range().end,
+                quoted.collect::<Vec<_>>().join(" "),
+            ));
         }
         find_edits(&block.body, Some(if outermost.is_none() { &block.kind } else { "" }), edits);
     }

@@ -1,7 +1,7 @@
 //! Whether a space stands between two neighbours on a line.
 
 use crate::BinaryOp;
-use crate::native::lexer::Kind;
+use crate::native::lexer::{Kind, number_length};
 
 /// A token or a comment.
 #[derive(Clone, Copy)]
@@ -29,6 +29,10 @@ pub(super) fn is_spaced(line: &[Word], at: usize) -> bool {
     let (left, right) = (line[at], line[at + 1]);
     let earlier = at.checked_sub(1).map(|before| line[before].kind);
     match (left.kind, right.kind) {
+        // Written together, `x.0 .1` would hold the one number `0.1`.
+        (Some(Number), Some(Dot)) => line.get(at + 2).is_some_and(|next| {
+            number_length([left.text, ".", next.text].concat().as_bytes()) > left.text.len()
+        }),
         (Some(Identifier), Some(OpenParen))
         | (Some(Dot | DoubleColon), _)
         | (_, Some(Dot | DoubleColon | Comma | Ellipsis)) => false,
