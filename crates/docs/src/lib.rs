@@ -15,6 +15,7 @@ mod templates;
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde_json::Value as Json;
 use windlass_syntax::{Diagnostic, Diagnostics};
 
@@ -25,6 +26,9 @@ use crate::module::Module;
 
 /// The terraform-docs release whose output this is. A configuration's `version` is held against it.
 pub const COMPATIBLE_VERSION: &str = "0.21.0";
+
+/// Parsing recurses as deep as the input nests. Only the pages that are used take memory.
+const STACK_SIZE: usize = 32 << 20;
 
 type Result<T> = std::result::Result<T, Diagnostics>;
 
@@ -52,9 +56,10 @@ pub fn run(request: &Request, report: &mut dyn FnMut(Event)) -> Result<()> {
     if let Some(file) = request.config_file.clone().or_else(|| layers::find_file(&request.module)) {
         layers.add_file(&file, report)?;
     }
-    let config = layers.finish(&request.overrides)?;
+    let mut config = layers.finish(&request.overrides)?;
     if !config.recursive.enabled {
-        return document(&request.module, request.format, config, report);
+        let text = document(&request.module, request.format, &mut config)?;
+        return deliver(&request.module, &config, text, report);
     }
 
     let mut modules = Vec::new();
@@ -74,20 +79,25 @@ pub fn run(request: &Request, report: &mut dyn FnMut(Event)) -> Result<()> {
     if modules.iter().any(|(_, config)| config.output.file.is_empty()) {
         return Err(invalid("--recursive writes a file for each module. Name it with --output-file."));
     }
-    modules.into_iter().try_for_each(|(folder, config)| document(&folder, request.format, config, report))
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .build()
+        .map_err(|it| invalid(it.to_string()))?;
+    let texts: Vec<_> = pool.install(|| {
+        modules.par_iter_mut().map(|(folder, config)| document(folder, request.format, config)).collect()
+    });
+    modules.iter().zip(texts).try_for_each(|((folder, config), text)| deliver(folder, config, text?, report))
 }
 
-fn document(
-    folder: &Path,
-    format: Option<Format>,
-    mut config: Config,
-    report: &mut dyn FnMut(Event),
-) -> Result<()> {
+fn document(folder: &Path, format: Option<Format>, config: &mut Config) -> Result<String> {
     let format = format.map_or_else(|| Format::named(&config.formatter), Ok)?;
     if let Format::Table(Markup::AsciiDoc) | Format::Document(Markup::AsciiDoc) = format {
         config.settings.escape = false;
     }
-    let text = render::render(&Module::load(folder, &config)?, format, &config)?;
+    render::render(&Module::load(folder, config)?, format, config)
+}
+
+fn deliver(folder: &Path, config: &Config, text: String, report: &mut dyn FnMut(Event)) -> Result<()> {
     report(match config.output.file.as_str() {
         "" => Event::Document(text),
         file => output::deliver(files::join(folder, file), text, &config.output)?,

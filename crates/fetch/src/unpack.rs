@@ -18,18 +18,6 @@ const MAX_HEADER_BYTES: u64 = 1 << 20;
 const MAX_XZ_MEMORY_KIB: u32 = 1 << 20;
 const BUFFER_SIZE: usize = 256 << 10;
 
-/// The regular files of a gzipped tar archive, in order, under their relative paths.
-pub fn read_tar_gz(archive: &[u8], limit: u64) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
-    let mut files = Vec::new();
-    for_each_file(MultiGzDecoder::new(archive), limit, |path, _, content| {
-        let mut bytes = Vec::new();
-        content.read_to_end(&mut bytes).map_err(Error::BadArchive)?;
-        files.push((path, bytes));
-        Ok(())
-    })?;
-    Ok(files)
-}
-
 /// Writes the regular files of a tar stream that `wanted` accepts into `folder`. Links and devices are left
 /// out, and of a file's mode only the right to execute survives.
 pub fn tar_into(

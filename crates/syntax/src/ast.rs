@@ -71,17 +71,6 @@ pub struct Traversal {
 }
 
 impl Traversal {
-    /// The span of the root and its first `steps` steps.
-    pub fn span_through(&self, steps: usize) -> Span {
-        let start = self.span.range().start;
-        let end = match steps.checked_sub(1).and_then(|last| self.steps.get(last)) {
-            Some(step) => step.span.range().end,
-            None if steps == 0 => (start + self.root.len()).min(self.span.range().end),
-            None => self.span.range().end,
-        };
-        Span::new(self.span.source(), start..end)
-    }
-
     /// The name in step `index`, if that step is an attribute.
     pub fn attr(&self, index: usize) -> Option<&str> {
         self.steps.get(index)?.as_attr()

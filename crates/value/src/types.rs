@@ -34,7 +34,10 @@ pub struct ObjectType(Vec<AttributeType>);
 
 impl ObjectType {
     pub fn get(&self, name: &str) -> Option<&AttributeType> {
-        self.0.binary_search_by(|attribute| (*attribute.name).cmp(name)).ok().map(|at| &self.0[at])
+        self.0
+            .binary_search_by(|attribute| attribute.name.bytes().cmp(name.bytes()))
+            .ok()
+            .map(|at| &self.0[at])
     }
 }
 

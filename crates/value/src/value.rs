@@ -94,7 +94,11 @@ impl Fields {
 
     pub fn get(&self, key: &str) -> Option<&Value> {
         let key = normalize(key);
-        self.entries.binary_search_by(|(name, _)| (**name).cmp(&key)).ok().map(|at| &self.entries[at].1)
+        // Keys are short and mostly differ at once, so this beats a call of `memcmp`.
+        self.entries
+            .binary_search_by(|(name, _)| name.bytes().cmp(key.bytes()))
+            .ok()
+            .map(|at| &self.entries[at].1)
     }
 }
 
