@@ -1,6 +1,7 @@
 //! What plugins log, filtered and written as `TF_LOG` and `TF_LOG_PATH` ask.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
@@ -8,6 +9,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value as Json, json};
+use windlass_value::Str;
 
 use crate::SettingsError;
 
@@ -34,12 +36,14 @@ impl Level {
 pub struct Log {
     least: Level,
     as_json: bool,
+    /// Longest first, so that one which holds another is hidden whole.
+    secrets: Mutex<BTreeSet<(Reverse<usize>, String)>>,
     sink: Mutex<Box<dyn Write + Send>>,
 }
 
 impl Log {
     pub fn new(least: Level, sink: impl Write + Send + 'static) -> Self {
-        Self { least, as_json: false, sink: Mutex::new(Box::new(sink)) }
+        Self { least, as_json: false, secrets: Mutex::default(), sink: Mutex::new(Box::new(sink)) }
     }
 
     /// `None` if logging is off. A level that has no meaning is `TRACE`, as for the peers.
@@ -58,6 +62,19 @@ impl Log {
         };
         let as_json = variable("TF_LOG").is_some_and(|it| it.eq_ignore_ascii_case("json"));
         Ok(Some(Self { as_json, ..log }))
+    }
+
+    /// Keeps these out of the log from now on, also where they are quoted once or twice as JSON.
+    pub(crate) fn conceal(&self, secrets: &[Str]) {
+        let quoted = |text: &String| {
+            json!(text).to_string().get(1..).and_then(|it| Some(it.strip_suffix('"')?.into()))
+        };
+        let spellings =
+            secrets.iter().flat_map(|it| std::iter::successors(Some(it.to_string()), quoted).take(3));
+        self.secrets
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(spellings.map(|it| (Reverse(it.len()), it)));
     }
 
     /// One line from a plugin: a JSON record, or text that may start with a level in brackets.
@@ -88,6 +105,9 @@ impl Log {
             for (name, value) in fields {
                 let _ = write!(line, " {name}={value}");
             }
+        }
+        for (_, secret) in &*self.secrets.lock().unwrap_or_else(PoisonError::into_inner) {
+            line = line.replace(secret, "(sensitive value)");
         }
         line.push('\n');
         // A full disk must not fail the run that is being logged.

@@ -14,6 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use windlass_provider::Problem;
 use windlass_value::addr::ProviderSource;
 
+use crate::Log;
 use crate::connection::{Address, Connection, Label, Method};
 use crate::process::Process;
 
@@ -53,6 +54,7 @@ type Started = Result<Arc<Connection>, String>;
 
 pub struct Session {
     pub name: Arc<str>,
+    pub log: Option<Arc<Log>>,
     background: Handle,
     started: Shared<oneshot::Receiver<Started>>,
     schema: OnceCell<Bytes>,
@@ -61,7 +63,7 @@ pub struct Session {
 
 impl Session {
     pub fn start(source: &ProviderSource, origin: Origin, label: Label) -> Result<Self, Problem> {
-        let name = label.name.clone();
+        let (name, log) = (label.name.clone(), label.log.clone());
         let background = BACKGROUND.clone().map_err(|reason| failed_to_start(&name, &reason))?;
         let (report, started) = oneshot::channel();
         let (released, ended) = (CancellationToken::new(), CancellationToken::new());
@@ -71,7 +73,7 @@ impl Session {
         let running = run(source.clone(), origin, label, released.clone(), report);
         background.spawn(running.map(move |()| ended.cancel()));
         let (started, _release) = (started.shared(), released.drop_guard());
-        Ok(Self { name, background, started, schema: OnceCell::new(), _release })
+        Ok(Self { name, log, background, started, schema: OnceCell::new(), _release })
     }
 
     pub async fn connection(&self) -> Result<Arc<Connection>, Problem> {

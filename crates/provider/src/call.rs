@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 use windlass_value::addr::InstanceAddr;
-use windlass_value::{Path, Value};
+use windlass_value::{Path, Str, Value};
 
 use crate::{Problem, Problems};
 
@@ -19,6 +19,11 @@ pub trait Observer: Send + Sync {
 
     /// One line that a provisioner's command printed.
     fn output(&self, _line: &str) {}
+
+    /// The sensitive strings that the call has been given.
+    fn secrets(&self) -> Vec<Str> {
+        Vec::new()
+    }
 
     /// From here on the call only waits, so it stops counting against `-parallelism`.
     fn only_waiting(&self) {}
@@ -48,7 +53,14 @@ pub struct Call {
 
 impl Call {
     pub fn new(observer: Arc<dyn Observer>, cancel: CancellationToken) -> Self {
-        Self { observer, cancel, sensitive_paths: Vec::new(), interrupted: None, addr: None, meta: Value::NULL }
+        Self {
+            observer,
+            cancel,
+            sensitive_paths: Vec::new(),
+            interrupted: None,
+            addr: None,
+            meta: Value::NULL,
+        }
     }
 
     /// A call that nobody watches or cancels.

@@ -175,7 +175,14 @@ impl FunctionSignature {
     /// Of a function with one parameter. A lenient one takes null and unknown values.
     pub fn unary(name: &str, ty: Type, is_lenient: bool, result: Type) -> Self {
         let (name, description) = (name.into(), String::new());
-        let only = FunctionParameter { name, description, ty, allow_null: is_lenient, allow_unknown: is_lenient };
-        Self { parameters: vec![only], variadic: None, result, summary: String::new(), description: String::new() }
+        let only =
+            FunctionParameter { name, description, ty, allow_null: is_lenient, allow_unknown: is_lenient };
+        Self {
+            parameters: vec![only],
+            variadic: None,
+            result,
+            summary: String::new(),
+            description: String::new(),
+        }
     }
 }

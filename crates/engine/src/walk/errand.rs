@@ -75,6 +75,10 @@ impl Observer for Watcher {
         }
     }
 
+    fn secrets(&self) -> Vec<Str> {
+        self.state().secrets.clone()
+    }
+
     fn only_waiting(&self) {
         self.state().slot = None;
     }

@@ -59,6 +59,7 @@ impl Client {
         method: Method,
         request: &impl Message,
     ) -> Result<Answer, Problems> {
+        self.session.log.iter().for_each(|log| log.conceal(&call.observer.secrets()));
         checked(call, self.exchange(method, request, &call.cancel).await?)
     }
 

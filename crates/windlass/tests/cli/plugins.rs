@@ -50,6 +50,13 @@ fn schemas_are_listed_as_tofu_lists_them() {
 }
 
 #[test]
+fn a_secret_that_a_plugin_logs_is_masked() {
+    let main = r#"data "external" "a" { program = ["sh", "-c", "echo {}", sensitive("plan\"ted")] }"#;
+    let folder = initialised(main, &[EXTERNAL]).with_env("TF_LOG", "trace");
+    folder.run("plan").ok().says("echo {} (sensitive value)").hides("plan\\\"ted").hides("plan\"ted");
+}
+
+#[test]
 fn each_takes_over_the_state_of_the_other() {
     let folder = initialised(
         r#"
