@@ -28,7 +28,7 @@ pub fn compare(workload: &Workload, peers: &[Program], results: &Results) {
         let each: Vec<_> =
             peers.iter().zip(theirs).map(|(peer, it)| format!("{} {}", peer.name(), seconds(it))).collect();
         let ratio = least(|it| it.seconds) / ours.seconds;
-        println!(
+        let row = format!(
             "| {} | {} | {} | {} | {} | {}×{} | {:.0} | {:.0} |",
             workload.title(),
             step.label,
@@ -40,6 +40,8 @@ pub fn compare(workload: &Workload, peers: &[Program], results: &Results) {
             ours.megabytes,
             least(|it| it.megabytes),
         );
+        // Without peers there is nothing to compare with.
+        println!("{}", row.replace("NaN×", "").replace("NaN", ""));
     }
 }
 
