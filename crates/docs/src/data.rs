@@ -1,7 +1,6 @@
 //! Plain data in a fixed order, and its JSON as Go writes it.
 
-use std::fmt::Write;
-
+use windlass_go::json;
 use windlass_value::{Kind, Value};
 
 #[derive(Clone, PartialEq)]
@@ -74,13 +73,7 @@ impl JsonWriter {
         match data {
             Data::Null | Data::Blank => self.out.push_str("null"),
             Data::Bool(flag) => self.out.push_str(if *flag { "true" } else { "false" }),
-            Data::Number(number) => {
-                let _ = match number.abs() {
-                    1e21.. => self.out.write_str(&format!("{number:e}").replace('e', "e+")),
-                    size if size < 1e-6 && size > 0.0 => write!(self.out, "{number:e}"),
-                    _ => write!(self.out, "{number}"),
-                };
-            }
+            Data::Number(number) => json::write_float(&mut self.out, *number),
             Data::Text(text) => self.string(text),
             Data::List(items) => self.container(['[', ']'], items.iter().map(|item| (None, item)), depth),
             Data::Map(entries) | Data::Record(entries) => self.container(
@@ -122,10 +115,6 @@ impl JsonWriter {
     }
 
     fn string(&mut self, text: &str) {
-        if self.escape_html {
-            return windlass_value::json::write_string(&mut self.out, text);
-        }
-        let quoted = serde_json::Value::from(text).to_string();
-        self.out.push_str(&quoted.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"));
+        json::write_bytes(&mut self.out, text.as_bytes(), self.escape_html);
     }
 }

@@ -37,12 +37,6 @@ pub fn percent_encode_path(path: &str) -> String {
     path.split('/').map(percent_encode).collect::<Vec<_>>().join("/")
 }
 
-/// A path in which a leading `~` stands for the home folder.
-pub fn expand_home(path: &str) -> std::path::PathBuf {
-    let rest = std::path::Path::new(path).strip_prefix("~").ok();
-    rest.zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
-}
-
 /// A secret that is kept in a file of its own.
 pub fn read_token(path: &str) -> Result<String, Error> {
     Ok(std::fs::read_to_string(path).map_err(Error::file(path.as_ref()))?.trim().to_owned())

@@ -13,7 +13,7 @@ pub fn lint(chart: &Chart, manifests: &[Manifest]) -> Vec<String> {
         declaration(chart).into_iter().map(|fault| format!("Chart.yaml: {fault}")).collect();
     static RELEASE_TIME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\.Release\.Time").ok());
     for file in &chart.templates {
-        if !matches!(windlass_template::path::extension(&file.name), ".yaml" | ".yml" | ".tpl" | ".txt") {
+        if !matches!(windlass_go::path::extension(&file.name), ".yaml" | ".yml" | ".tpl" | ".txt") {
             faults.push(format!("{}: a template's name must end in .yaml, .yml, .tpl or .txt", file.name));
         }
         if RELEASE_TIME.as_ref().is_some_and(|pattern| pattern.is_match(&file.data)) {

@@ -13,7 +13,6 @@ mod shape;
 
 pub use constraint::TypeConstraint;
 pub use eval::{describe_references, evaluate, evaluate_constant, traverse};
-pub use formats::time::parse_duration;
 pub use functions::{
     CallError, Parameter, ProviderFunction, decode_tfvars, encode_expr, encode_tfvars, function_names,
 };

@@ -3,14 +3,19 @@
 //! OpenTofu would go on and may reach a value, so neither `try` nor an unchosen branch hides such an error:
 //! a fallback in its place would be a wrong plan.
 
-use windlass_value::{Kind, Value};
+use windlass_go::regexp;
+use windlass_value::{Excess, Kind, MAX_TYPE_DEPTH, MAX_TYPE_PARTS, NumberError, PathError, Value};
 use windlass_yaml as yaml;
+
+use crate::formats::glob::MOST_ALTERNATIVES;
 
 pub const MAX_STRING_BYTES: usize = 256 << 20;
 /// As [`Value::size`] counts.
 const MAX_VALUE_BYTES: usize = 1 << 30;
 /// Well within what state and plans can hold, which add levels of their own.
 const MAX_VALUE_DEPTH: usize = 256;
+/// Of a verb in `format`.
+pub const MAX_WIDTH: usize = 1_000_000;
 /// The turns of all the loops of one expression, with those of the templates that it renders.
 const MAX_TURNS: usize = 50_000_000;
 /// Reading and parsing a template costs about as much as this many turns.
@@ -36,6 +41,30 @@ pub enum Limit {
         yaml::MAX_DEPTH, yaml::MAX_NODES, yaml::MAX_ALIAS_NODES, yaml::MAX_ALIAS_BYTES >> 20
     )]
     Yaml,
+    #[error("{}; keep it as a string", NumberError::OutOfRange)]
+    Number,
+    #[error("a width or precision is over the limit of {MAX_WIDTH}; pad less")]
+    Width,
+    #[error("{}", regexp::Error::TooLarge(*.0))]
+    Regexp(usize),
+    #[error(
+        "the pattern's braces give more than the limit of {MOST_ALTERNATIVES} alternatives; use a wildcard"
+    )]
+    Alternatives,
+    #[error(
+        "a type is past the limit of {MAX_TYPE_PARTS} parts or {MAX_TYPE_DEPTH} levels; build less of it"
+    )]
+    Type,
+}
+
+impl Limit {
+    /// The limit that caused an error, if one did.
+    pub fn behind(error: &PathError) -> Option<Self> {
+        error.excess.map(|excess| match excess {
+            Excess::Depth => Self::Depth,
+            Excess::Number => Self::Number,
+        })
+    }
 }
 
 /// The variable that sets how deep templates may call templates.
@@ -53,6 +82,7 @@ pub fn check_value(value: &Value) -> Result<(), Limit> {
     match value.kind() {
         Kind::String(text) => check_string(text.len()),
         _ if value.depth() > MAX_VALUE_DEPTH => Err(Limit::Depth),
+        _ if value.has_oversized_type() => Err(Limit::Type),
         _ => check_size(value.size()),
     }
 }

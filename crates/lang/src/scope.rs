@@ -58,11 +58,18 @@ impl Scope for NoVariables {
 pub struct Bindings<'a> {
     outer: &'a dyn Scope,
     names: Vec<(Str, Value)>,
+    /// An object whose attributes take the place of the outer scope's variables.
+    only: Option<&'a Value>,
 }
 
 impl<'a> Bindings<'a> {
     pub fn new(outer: &'a dyn Scope) -> Self {
-        Self { outer, names: Vec::new() }
+        Self { outer, names: Vec::new(), only: None }
+    }
+
+    /// What a template sees: its own variables and no others, but the same functions as its caller.
+    pub(crate) fn only(outer: &'a dyn Scope, variables: &'a Value) -> Self {
+        Self { only: Some(variables), ..Self::new(outer) }
     }
 
     #[must_use]
@@ -74,8 +81,10 @@ impl<'a> Bindings<'a> {
 
 impl Scope for Bindings<'_> {
     fn variable(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostics> {
-        match self.names.iter().rfind(|(name, _)| *name == traversal.root) {
-            Some((_, value)) => Ok((value.clone(), 0)),
+        let named = self.names.iter().rfind(|(name, _)| *name == traversal.root).map(|(_, value)| value);
+        match named.or_else(|| self.only?.get(&traversal.root)) {
+            Some(value) => Ok((value.clone(), 0)),
+            None if self.only.is_some() => NoVariables.variable(traversal),
             None => self.outer.variable(traversal),
         }
     }

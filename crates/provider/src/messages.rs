@@ -1,7 +1,7 @@
 //! Requests to a provider and its answers.
 
 use serde::{Deserialize, Serialize};
-use windlass_value::{Path, Str, Type, Value, go_quote, json};
+use windlass_value::{Path, Str, Type, Value, json};
 
 use crate::{Problem, Problems};
 
@@ -134,7 +134,7 @@ pub enum ImportKey {
 impl std::fmt::Display for ImportKey {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Id(id) => out.write_str(&go_quote(id)),
+            Self::Id(id) => out.write_str(&windlass_go::quote(id)),
             Self::Identity(identity) => out.write_str(&json::encode(identity).unwrap_or_default()),
         }
     }

@@ -1,11 +1,9 @@
 //! Go's `encoding/json`, and conversions to and from `serde_json`.
 
-use std::fmt::Write;
-
 use serde_json::Value as Json;
+use windlass_go::json::{write_bytes, write_float};
 
 use crate::error::{Result, bail};
-use crate::unicode::runes;
 use crate::{List, Map, Value, limits};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,13 +21,6 @@ pub fn write(value: &Value, style: Style) -> Result<Option<String>> {
     let mut writer = Writer { out: String::new(), style, finite: true };
     writer.value(value, 0)?;
     Ok(writer.finite.then_some(writer.out))
-}
-
-/// A string as JSON text, in quotes.
-pub fn quote(text: &[u8]) -> String {
-    let mut writer = Writer { out: String::new(), style: Style::Compact, finite: true };
-    writer.string(text);
-    writer.out
 }
 
 /// Reads JSON text, with every number a float. The error is worded as Go's for the commonest faults.
@@ -53,7 +44,7 @@ pub fn read(text: &[u8]) -> Result<Value, String> {
     };
     Err(format!(
         "invalid character {} {context}",
-        crate::format::quote(char::from(byte).to_string().as_bytes(), '\'', false)
+        windlass_go::quote_bytes(char::from(byte).to_string().as_bytes(), '\'', false)
     ))
 }
 
@@ -186,32 +177,10 @@ impl Writer {
 
     fn float(&mut self, value: f64) {
         self.finite &= value.is_finite();
-        self.out += &match value.abs() {
-            1e21.. => format!("{value:e}").replace('e', "e+"),
-            0.0 | 1e-6.. => value.to_string(),
-            _ => format!("{value:e}"),
-        };
+        write_float(&mut self.out, value);
     }
 
     fn string(&mut self, text: &[u8]) {
-        self.out.push('"');
-        for rune in runes(text) {
-            match rune {
-                Ok('"') => self.out += "\\\"",
-                Ok('\\') => self.out += "\\\\",
-                Ok('\n') => self.out += "\\n",
-                Ok('\r') => self.out += "\\r",
-                Ok('\t') => self.out += "\\t",
-                Ok('\x08') => self.out += "\\b",
-                Ok('\x0c') => self.out += "\\f",
-                Ok(markup @ ('<' | '>' | '&')) if self.style == Style::Raw => self.out.push(markup),
-                Ok(escaped @ (..'\x20' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}')) => {
-                    let _ = write!(self.out, "\\u{:04x}", u32::from(escaped));
-                }
-                Ok(character) => self.out.push(character),
-                Err(_) => self.out += "\\ufffd",
-            }
-        }
-        self.out.push('"');
+        write_bytes(&mut self.out, text, self.style != Style::Raw);
     }
 }

@@ -17,17 +17,14 @@ pub mod json;
 mod keys;
 pub mod limits;
 mod number;
-pub mod path;
 pub mod semver;
 mod syntax;
 mod unicode;
 mod value;
 
-pub use clock::duration::parse_duration;
 pub use error::{Error, Location, Result};
 pub use exec::Executor;
 pub use format::display;
 pub use function::{DataText, Function, Library, Rest};
 pub use generator::Generator;
-pub use unicode::is_printable;
 pub use value::{Field, IntType, List, ListType, Map, MapType, Object, Record, Str, Value};

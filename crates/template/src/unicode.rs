@@ -3,27 +3,15 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-fn class(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is a constant")
-}
-
-fn holds(class: &Regex, character: char) -> bool {
-    class.is_match(character.encode_utf8(&mut [0; 4]))
-}
-
-/// Letters, marks, numbers, punctuation, symbols and the ASCII space.
-pub fn is_printable(character: char) -> bool {
-    static UNPRINTABLE: LazyLock<Regex> = LazyLock::new(|| class(r"[\p{C}\p{Z}]"));
-    if character.is_ascii() { !character.is_ascii_control() } else { !holds(&UNPRINTABLE, character) }
-}
+use windlass_go::runes;
 
 pub(crate) fn is_punctuation(character: char) -> bool {
-    static PUNCTUATION: LazyLock<Regex> = LazyLock::new(|| class(r"\p{P}"));
+    static PUNCTUATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\p{P}").expect("the pattern is a constant"));
     if character.is_ascii() {
         character.is_ascii_punctuation() && !"$+<=>^`|~".contains(character)
     } else {
-        holds(&PUNCTUATION, character)
+        PUNCTUATION.is_match(character.encode_utf8(&mut [0; 4]))
     }
 }
 
@@ -35,12 +23,6 @@ pub(crate) fn upper(character: char) -> char {
 
 pub(crate) fn lower(character: char) -> char {
     character.to_lowercase().next().unwrap_or(character)
-}
-
-/// The characters of a Go string, with each byte that is not part of one as an `Err`.
-pub(crate) fn runes(text: &[u8]) -> impl Iterator<Item = Result<char, u8>> {
-    text.utf8_chunks()
-        .flat_map(|chunk| chunk.valid().chars().map(Ok).chain(chunk.invalid().iter().copied().map(Err)))
 }
 
 /// The bytes of each character of a Go string.

@@ -1,13 +1,67 @@
 //! How large and how deep a value is, known without walking it.
 
-use crate::{Kind, Value};
+use crate::{Kind, Type, Value};
 
 /// About what one element takes in memory, apart from its text and its own elements.
 pub const ELEMENT_BYTES: usize = 32;
 /// The same for one that points to more: a collection, an unknown, or a number that is no machine integer.
 const BOXED_BYTES: usize = 128;
 
+/// Far more than the largest schema of a provider has. A part counts as often as it appears.
+pub const MAX_TYPE_PARTS: u32 = 4_000_000;
+pub const MAX_TYPE_DEPTH: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TypeExtent {
+    parts: u32,
+    depth: u32,
+}
+
+impl TypeExtent {
+    /// Of a type with these children. Counting stops at the limit.
+    pub fn around<'a>(children: impl Iterator<Item = &'a Type>) -> Self {
+        let mut whole = Self { parts: 1, depth: 0 };
+        for part in children.map(Self::of) {
+            whole = Self {
+                parts: whole.parts.saturating_add(part.parts),
+                depth: whole.depth.max(part.depth + 1),
+            };
+            if whole.is_oversized() {
+                break;
+            }
+        }
+        whole
+    }
+
+    fn of(ty: &Type) -> Self {
+        match ty {
+            Type::Object(object) => object.extent,
+            Type::Tuple(elements) => Self::around(elements.iter()),
+            _ => Self::around(ty.element().into_iter()),
+        }
+    }
+
+    fn is_oversized(self) -> bool {
+        self.parts > MAX_TYPE_PARTS || self.depth > MAX_TYPE_DEPTH
+    }
+}
+
 impl Value {
+    /// Whether a null, an unknown or an empty collection in the value has a type past the limits. No elements
+    /// stand for such a type, so [`Self::size`] does not see it.
+    pub fn has_oversized_type(&self) -> bool {
+        let is_bare = match &self.kind {
+            Kind::Null(_) | Kind::Unknown(_) => true,
+            Kind::List(items) | Kind::Set(items) => items.is_empty(),
+            Kind::Map(fields) => fields.is_empty(),
+            _ => false,
+        };
+        if is_bare {
+            return TypeExtent::of(self.ty()).is_oversized();
+        }
+        self.summary().is_some_and(|summary| summary.has_oversized_type)
+    }
+
     /// About how many bytes the value would take if no two of its parts shared memory. Whatever prints,
     /// compares or stores it does that much work.
     pub fn size(&self) -> usize {

@@ -9,18 +9,15 @@ use std::fmt::Write;
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
+use windlass_go::json::write_string;
 
-use crate::{AttributeType, Kind, Number, PathError, Step, Str, Type, Value, convert};
+use crate::{AttributeType, Excess, Kind, Number, PathError, Step, Str, Type, Value, convert};
 
 pub(crate) const MAX_DEPTH: usize = 512;
 
 pub(crate) fn too_deep() -> PathError {
-    PathError::new(format!("the JSON is nested deeper than the limit of {MAX_DEPTH}"))
-}
-
-/// Whether a text was refused for its depth, and so may well be JSON.
-pub fn is_too_deep(error: &PathError) -> bool {
-    error.message == too_deep().message
+    let message = format!("the JSON is nested deeper than the limit of {MAX_DEPTH}");
+    PathError { excess: Some(Excess::Depth), ..PathError::new(message) }
 }
 
 /// The value with no type information, as `jsonencode` writes it.
@@ -82,31 +79,6 @@ fn child_type<'a>(ty: &'a Type, step: &Step) -> Option<&'a Type> {
     }
 }
 
-/// Appends a JSON string with the escapes that Go uses, which include `<`, `>` and `&`.
-pub fn write_string(out: &mut String, text: &str) {
-    out.push('"');
-    let needs_escape = |character| {
-        matches!(character, '\0'..='\x1f' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}')
-    };
-    let mut written = 0;
-    for (at, found) in text.match_indices(needs_escape) {
-        out.push_str(&text[written..at]);
-        written = at + found.len();
-        match found {
-            "\"" => out.push_str("\\\""),
-            "\\" => out.push_str("\\\\"),
-            "\n" => out.push_str("\\n"),
-            "\r" => out.push_str("\\r"),
-            "\t" => out.push_str("\\t"),
-            "\x08" => out.push_str("\\b"),
-            "\x0c" => out.push_str("\\f"),
-            _ => out.extend(found.chars().map(|character| format!("\\u{:04x}", u32::from(character)))),
-        }
-    }
-    out.push_str(&text[written..]);
-    out.push('"');
-}
-
 /// Reads what [`encode_typed`] wrote. Missing attributes are null; unexpected ones are an error.
 pub fn decode_typed(text: &str, constraint: &Type) -> Result<Value, PathError> {
     Reader { skip_extra: false }.read(parse(text)?, Some(constraint), 0)
@@ -159,7 +131,7 @@ impl Reader {
             (Some(b'['), _) => return self.array(text, constraint, depth),
             (Some(b'"'), _) => Value::string(parse::<Text>(text)?.0),
             (Some(first @ (b't' | b'f')), _) => Value::from(*first == b't'),
-            _ => text.parse::<Number>().map_err(|error| PathError::new(error.to_string()))?.into(),
+            _ => text.parse::<Number>()?.into(),
         };
         convert(&value, constraint.unwrap_or(&Type::Dynamic))
     }

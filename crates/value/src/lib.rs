@@ -19,11 +19,11 @@ mod unknown;
 mod value;
 
 pub use convert::{convert, convertible, unify};
-pub use extent::ELEMENT_BYTES;
+pub use extent::{ELEMENT_BYTES, MAX_TYPE_DEPTH, MAX_TYPE_PARTS};
 pub use marks::{Marks, PathMarks};
 pub use number::{Number, NumberError};
-pub use path::{Path, PathError, Step};
-pub use text::{Str, go_quote, hcl_quote, normalize};
+pub use path::{Excess, Path, PathError, Step};
+pub use text::{Str, hcl_quote, normalize};
 pub use types::{AttributeType, ObjectType, Type};
 pub use unknown::{Bound, Refinements, Unknown};
 pub use value::{Fields, Items, Kind, Value};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Str, Value, hcl_quote};
+use crate::{NumberError, Str, Value, hcl_quote};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Step {
@@ -84,11 +84,26 @@ impl fmt::Display for Path {
 pub struct PathError {
     pub path: Path,
     pub message: String,
+    /// Set if the value may well be right, and is only more than windlass takes.
+    pub excess: Option<Excess>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excess {
+    Depth,
+    Number,
+}
+
+impl From<NumberError> for PathError {
+    fn from(error: NumberError) -> Self {
+        let excess = (error == NumberError::OutOfRange).then_some(Excess::Number);
+        Self { excess, ..Self::new(error.to_string()) }
+    }
 }
 
 impl PathError {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Path::root(), message: message.into() }
+        Self { path: Path::root(), message: message.into(), excess: None }
     }
 
     /// The same error, as seen from the container one step out.

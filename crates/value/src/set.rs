@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Items, Kind, Marks, Type, Value, go_quote};
+use crate::{Items, Kind, Marks, Type, Value};
 
 impl Value {
     /// The elements must have the type `element`. Their marks move to the set. Elements that hold
@@ -83,11 +83,11 @@ fn write_key(out: &mut String, value: &Value) {
                 _ => number.to_general(Some(10)),
             });
         }
-        Kind::String(text) => return out.push_str(&go_quote(text)),
+        Kind::String(text) => return out.push_str(&windlass_go::quote(text)),
         Kind::Map(fields) => {
             out.push('{');
             for (key, value) in fields.iter() {
-                out.push_str(&go_quote(key));
+                out.push_str(&windlass_go::quote(key));
                 out.push(':');
                 write_key(out, value);
                 out.push(';');

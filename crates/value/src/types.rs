@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::Str;
+use crate::extent::TypeExtent;
 use crate::text::normalize_shared;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,14 +31,17 @@ pub struct AttributeType {
 
 /// Attributes in order of name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectType(Vec<AttributeType>);
+pub struct ObjectType {
+    attributes: Vec<AttributeType>,
+    pub(crate) extent: TypeExtent,
+}
 
 impl ObjectType {
     pub fn get(&self, name: &str) -> Option<&AttributeType> {
-        self.0
+        self.attributes
             .binary_search_by(|attribute| attribute.name.bytes().cmp(name.bytes()))
             .ok()
-            .map(|at| &self.0[at])
+            .map(|at| &self.attributes[at])
     }
 }
 
@@ -45,7 +49,7 @@ impl std::ops::Deref for ObjectType {
     type Target = [AttributeType];
 
     fn deref(&self) -> &[AttributeType] {
-        &self.0
+        &self.attributes
     }
 }
 
@@ -76,7 +80,8 @@ impl Type {
         let normal = |it: AttributeType| AttributeType { name: normalize_shared(it.name), ..it };
         let mut attributes: Vec<_> = attributes.into_iter().map(normal).collect();
         crate::value::sort_keeping_last(&mut attributes, |attribute| &attribute.name);
-        Self::Object(Arc::new(ObjectType(attributes)))
+        let extent = TypeExtent::around(attributes.iter().map(|attribute| &attribute.ty));
+        Self::Object(Arc::new(ObjectType { attributes, extent }))
     }
 
     pub fn is_primitive(&self) -> bool {

@@ -32,6 +32,7 @@ pub enum Kind {
 #[derive(Debug, Default)]
 pub(crate) struct Summary {
     has_unknown: bool,
+    pub has_oversized_type: bool,
     pub marks: Marks,
     /// Of the deepest element.
     pub depth: u32,
@@ -46,6 +47,7 @@ impl Summary {
         let mut summary = Self { ty: ty.map_or_else(OnceLock::new, OnceLock::from), ..Self::default() };
         for value in contents {
             summary.has_unknown |= !value.is_wholly_known();
+            summary.has_oversized_type |= value.has_oversized_type();
             summary.marks |= value.deep_marks();
             summary.depth = summary.depth.max(value.depth() as u32);
             summary.size = summary.size.saturating_add(value.size());

@@ -93,7 +93,7 @@ pub struct LockFlags {
     #[arg(long, default_value_t = true)]
     pub lock: bool,
     /// How long to wait for the lock
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     pub lock_timeout: Duration,
 }
 
@@ -224,4 +224,8 @@ fn with_listed(given: &[Target], files: &[PathBuf]) -> Outcome<Vec<Target>> {
         }
     }
     Ok(targets)
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    windlass_go::duration::parse(text).ok_or("write a duration such as 30s or 1h30m")
 }

@@ -1,24 +1,12 @@
-//! Numbers in Go's syntax.
+//! Numbers as go-yaml reads and writes them.
 
 use std::fmt::{Display, LowerExp};
 
 /// An integer with an optional sign and a base prefix (`0x`, `0o`, `0b`, or `0` for octal).
 pub(crate) fn parse_integer(text: &str) -> Option<i128> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', ..] => (8, unsigned),
-        _ => (10, unsigned),
-    };
-    if digits.starts_with('+') {
-        return None;
-    }
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    let value = windlass_go::number::parse_integer(text)?;
     // Past the signed range Go tries an unsigned parse, which takes no sign.
-    (i64::try_from(value).is_ok() || unsigned.len() == text.len()).then_some(value)
+    (i64::try_from(value).is_ok() || !text.starts_with(['+', '-'])).then_some(value)
 }
 
 /// A finite decimal number.

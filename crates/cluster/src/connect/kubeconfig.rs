@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::Config;
@@ -53,7 +53,9 @@ pub(super) fn has_static_credentials(user: &AuthInfo) -> bool {
 /// Of several files, missing ones are passed over and the first to define a name wins.
 pub(super) fn read_all(paths: &[PathBuf]) -> Result<Kubeconfig, Error> {
     let mut merged = Kubeconfig::default();
-    for path in paths.iter().map(|path| expand_home(path)).filter(|path| paths.len() == 1 || path.exists()) {
+    for path in
+        paths.iter().map(windlass_go::path::expand_home).filter(|path| paths.len() == 1 || path.exists())
+    {
         let mut file = Kubeconfig::read_from(&path).map_err(|error| match error {
             // The parser's own message quotes the file, tokens and all.
             KubeconfigError::Parse(error) => {
@@ -163,13 +165,6 @@ fn single_context(cluster: Cluster, user: AuthInfo) -> Kubeconfig {
         contexts: vec![NamedContext { name: name(), context: Some(context), ..Default::default() }],
         current_context: Some(name()),
         ..Kubeconfig::default()
-    }
-}
-
-fn expand_home(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
     }
 }
 

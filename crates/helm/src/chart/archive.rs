@@ -30,7 +30,7 @@ pub(super) fn read(input: impl Read, budget: &mut Budget) -> Result<Vec<File>, L
 
 /// The path below the archive's top folder, if it stays there.
 fn name_within_chart(path: &str) -> Option<String> {
-    let name = windlass_template::path::clean(path.split_once('/')?.1);
+    let name = windlass_go::path::clean(path.split_once('/')?.1);
     let has_drive = matches!(name.as_bytes(), [_, b':', b'/', ..]);
     (name != "." && !name.starts_with("..") && !name.starts_with('/') && !has_drive).then_some(name)
 }

@@ -162,7 +162,7 @@ impl Metadata {
             .chain(dependencies)
         {
             let spaced = text.chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-            *text = spaced.filter(|&c| windlass_template::is_printable(c)).collect();
+            *text = spaced.filter(|&c| windlass_go::is_printable(c)).collect();
         }
     }
 

@@ -118,7 +118,7 @@ impl<'a> Scope<'a> {
         self.each(&self.metadata.name, &mut |scope, path| {
             for file in scope.chart.files.iter().filter(|file| file.name.starts_with("crds/")) {
                 if matches!(
-                    windlass_template::path::extension(&file.name).to_lowercase().as_str(),
+                    windlass_go::path::extension(&file.name).to_lowercase().as_str(),
                     ".yaml" | ".yml" | ".json"
                 ) {
                     crds.push(Crd { source: format!("{path}/{}", file.name), data: file.data.clone() });

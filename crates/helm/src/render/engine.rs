@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use windlass_template::{Executor, Generator, Map, Value, path};
+use windlass_go::path;
+use windlass_template::{Executor, Generator, Map, Value};
 
 use super::context::{self, VALUES};
 use super::{Cluster, MAX_RENDERED_BYTES, RenderError, RenderOptions, Scope, coalesce, files, functions};

@@ -3,7 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bstr::ByteSlice;
-use windlass_template::{Error, Function, List, Map, MapType, Result, Str, Value, limits, path};
+use windlass_go::path;
+use windlass_template::{Error, Function, List, Map, MapType, Result, Str, Value, limits};
 
 use super::yaml;
 use crate::chart::File;

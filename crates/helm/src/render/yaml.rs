@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use windlass_template::{Error, Result, Value, json, limits};
+use windlass_template::{Error, Result, Value, limits};
 use windlass_yaml::{Layout, MAX_DEPTH, Node, Version, emit, sort_keys};
 
 /// Goes by way of JSON, and so gives nothing for a value that JSON cannot hold. Ends in a newline.
@@ -105,7 +105,9 @@ impl Builder {
                 Node::string(text)
             }
             _ => {
-                let reread = windlass_yaml::json::from_str(json::quote(bytes));
+                let mut quoted = String::new();
+                windlass_go::json::write_bytes(&mut quoted, bytes, true);
+                let reread = windlass_yaml::json::from_str(quoted);
                 self.writable &= reread.is_ok();
                 windlass_yaml::json::to_node(&reread.unwrap_or_default())
             }

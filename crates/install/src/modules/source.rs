@@ -68,7 +68,7 @@ impl FromStr for ModuleSource {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         if is_local_source(text) {
-            let path = clean(&text.replace('\\', "/"));
+            let path = windlass_go::path::clean(&text.replace('\\', "/"));
             let path = if path.starts_with("../") { path } else { format!("./{path}") };
             return Ok(Self { package: Package::Local(path), subdir: String::new() });
         }
@@ -162,24 +162,11 @@ fn split_subdir(text: &str) -> (String, &str) {
 }
 
 pub fn join_subdirs(outer: &str, inner: &str) -> Result<String, Error> {
-    let subdir = clean(&format!("{outer}/{inner}"));
+    let subdir = windlass_go::path::clean(&format!("./{outer}/{inner}"));
     if subdir.split('/').next() == Some("..") {
         return Err(Error::BadSource(format!("the subdirectory {subdir:?} is outside the module's package")));
     }
     Ok(if outer.is_empty() && inner.is_empty() { String::new() } else { subdir })
-}
-
-/// A relative path without its `.` and `x/..` steps.
-fn clean(path: &str) -> String {
-    let mut steps = Vec::new();
-    for step in path.split('/') {
-        match step {
-            "" | "." => {}
-            ".." if steps.last().is_some_and(|last| *last != "..") => drop(steps.pop()),
-            _ => steps.push(step),
-        }
-    }
-    if steps.is_empty() { ".".into() } else { steps.join("/") }
 }
 
 /// The kind, URL and subdirectory that an address stands for.

@@ -1,9 +1,10 @@
 //! Unary and binary operators.
 
 use windlass_syntax::{BinaryOp, Diagnostic, Expr, UnaryOp};
-use windlass_value::{Number, Type, Value, convert};
+use windlass_value::{Number, NumberError, Type, Value, convert};
 
 use super::Evaluator;
+use crate::limits::Limit;
 
 /// An evaluated operand. Its errors are held apart, because `&&` and `||` may not need it.
 struct Operand {
@@ -27,6 +28,9 @@ impl<'a> Evaluator<'a> {
         let ty = if op == UnaryOp::Not { Type::Bool } else { Type::Number };
         let given = self.value(operand);
         let (summary, detail) = match convert(&given, &ty) {
+            Err(error) if let Some(limit) = Limit::behind(&error) => {
+                return self.exceed(limit, operand.span());
+            }
             Err(error) => ("Invalid operand", format!("The operand is unsuitable: {error}.")),
             Ok(value) => match (value.as_bool(), value.as_number()) {
                 (Some(truth), _) => return Value::from(!truth).marked(value.marks()),
@@ -58,9 +62,14 @@ impl<'a> Evaluator<'a> {
 
     fn operate(&mut self, op: BinaryOp, [left, right]: [Operand; 2], exprs: [&'a Expr; 2]) -> Value {
         let (operand_type, result_type) = types(op);
-        let mut converted = |operand: &Operand, expr, side| {
-            convert(&operand.value, &operand_type).map_err(|error| {
-                self.reject(expr, "Invalid operand", format!("The {side} operand is unsuitable: {error}."))
+        let mut converted = |operand: &Operand, expr: &'a Expr, side| {
+            convert(&operand.value, &operand_type).map_err(|error| match Limit::behind(&error) {
+                Some(limit) => self.exceed(limit, expr.span()),
+                None => self.reject(
+                    expr,
+                    "Invalid operand",
+                    format!("The {side} operand is unsuitable: {error}."),
+                ),
             })
         };
         let (Ok(a), Ok(b)) = (converted(&left, exprs[0], "left"), converted(&right, exprs[1], "right"))
@@ -80,7 +89,10 @@ impl<'a> Evaluator<'a> {
         let outcome = if operand_type != Type::Dynamic && (a.is_null() || b.is_null()) {
             Err((exprs[usize::from(!a.is_null())], "An operand must not be null.".to_owned()))
         } else {
-            compute(op, &a, &b).map_err(|error| (exprs[1], format!("This cannot be computed: {error}.")))
+            match compute(op, &a, &b) {
+                Err(NumberError::OutOfRange) => return self.exceed(Limit::Number, exprs[1].span()),
+                outcome => outcome.map_err(|error| (exprs[1], format!("This cannot be computed: {error}."))),
+            }
         };
         match outcome {
             Ok(result) => result.marked(a.deep_marks() | b.deep_marks()),
@@ -110,7 +122,7 @@ fn short_circuit(op: BinaryOp, left: &Value, right: &Value, left_is_sound: bool)
     }
 }
 
-fn compute(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, windlass_value::NumberError> {
+fn compute(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, NumberError> {
     let or_equal = |strictly: Option<bool>| match (strictly, a.known_equal(b)) {
         (Some(true), _) | (_, Some(true)) => Some(true),
         (strictly, equal) => strictly.and(equal),

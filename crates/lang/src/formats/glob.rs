@@ -3,22 +3,24 @@
 use std::fs;
 use std::sync::Arc;
 
-use super::path;
-use super::re2::Pattern;
+use windlass_go::path;
+use windlass_go::regexp::Regexp;
 
-const MOST_ALTERNATIVES: usize = 10_000;
+use super::regexp;
+
+pub const MOST_ALTERNATIVES: usize = 10_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GlobError {
     #[error("the pattern has an unclosed or empty bracket or brace, or ends in a backslash")]
     Malformed,
-    #[error("the pattern's braces give more than {MOST_ALTERNATIVES} alternatives")]
+    #[error("the pattern's braces give too many alternatives")]
     TooManyAlternatives,
 }
 
 enum Segment {
     Name(String),
-    Wildcard(Arc<Pattern>),
+    Wildcard(Arc<Regexp>),
     AnyDirectories,
 }
 
@@ -43,7 +45,7 @@ fn walk(at: &str, segments: &[Segment], found: &mut Vec<String>) {
         [] => found.extend(fs::symlink_metadata(at).is_ok().then(|| at.to_owned())),
         [Segment::Name(name), rest @ ..] => walk(&path::resolve(at, name), rest, found),
         [Segment::Wildcard(pattern), rest @ ..] => {
-            for name in children().iter().filter(|name| pattern.regex.is_match(name)) {
+            for name in children().iter().filter(|name| pattern.is_match(name)) {
                 walk(&path::resolve(at, name), rest, found);
             }
         }
@@ -124,5 +126,5 @@ fn segment(text: &str) -> Result<Segment, GlobError> {
             _ => regex += &literal(character),
         }
     }
-    Pattern::get(&(regex + "$")).map(Segment::Wildcard).map_err(|_| GlobError::Malformed)
+    regexp::compile(&(regex + "$")).map(Segment::Wildcard).map_err(|_| GlobError::Malformed)
 }

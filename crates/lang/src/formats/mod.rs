@@ -6,7 +6,6 @@ pub mod csv;
 pub mod float;
 pub mod glob;
 pub mod gzip;
-pub mod path;
-pub mod re2;
+pub mod regexp;
 pub mod rsa_key;
 pub mod time;

@@ -1,11 +1,11 @@
-//! RFC 3339 timestamps, and durations such as `1h30m`.
+//! RFC 3339 timestamps.
 
 use std::fmt;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 
-use super::re2::Pattern;
+use super::regexp;
 
 /// A time as it reads on a clock, and that clock's offset from UTC.
 #[derive(Clone, Copy)]
@@ -40,9 +40,9 @@ impl Dialect {
 
 impl Timestamp {
     pub fn parse(text: &str, dialect: Dialect) -> Option<Self> {
-        let pattern = Pattern::get(dialect.pattern()).ok()?;
-        let groups = pattern.regex.captures(text)?;
-        let group = |index| groups.get(index).map(|group| group.as_str());
+        let pattern = regexp::compile(dialect.pattern()).ok()?;
+        let groups = pattern.captures(text.as_bytes()).next()?;
+        let group = |index| groups.get(index).map(|group| &text[group.range()]);
         // A time has an offset exactly when a T introduces it.
         if text.contains(['T', 't']) != group(8).is_some() {
             return None;
@@ -92,40 +92,5 @@ impl Timestamp {
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.0}{}", self.clock, self.zone())
-    }
-}
-
-/// Reads an optional sign and then numbers with units. The total must fit 64 bits of nanoseconds.
-pub fn parse_duration(text: &str) -> Option<SignedDuration> {
-    let is_numeric = |each: char| each.is_ascii_digit() || each == '.';
-    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
-    if rest == "0" {
-        return Some(SignedDuration::ZERO);
-    }
-    let mut total = 0i128;
-    loop {
-        let (number, after) = rest.split_at(rest.find(|each| !is_numeric(each))?);
-        let unit;
-        (unit, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit: i128 = match unit {
-            "ns" => 1,
-            "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
-            "ms" => 1_000_000,
-            "s" => 1_000_000_000,
-            "m" => 60_000_000_000,
-            "h" => 3_600_000_000_000,
-            _ => return None,
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
-            return None;
-        }
-        let whole: u64 = format!("0{whole}").parse().ok()?;
-        let fraction: i128 = format!("{fraction:0<18.18}").parse().ok()?;
-        total = total.checked_add(i128::from(whole) * unit + fraction * unit / 10i128.pow(18))?;
-        if rest.is_empty() {
-            let signed = if text.starts_with('-') { -total } else { total };
-            return i64::try_from(signed).ok().map(SignedDuration::from_nanos);
-        }
     }
 }

@@ -1,9 +1,11 @@
 //! Functions of dates and times.
 
+use jiff::SignedDuration;
+use windlass_go::duration;
 use windlass_value::{Type, Value};
 
 use super::{Args, Builtin, CallError, Outcome, function, string};
-use crate::formats::time::{Dialect, Timestamp, parse_duration};
+use crate::formats::time::{Dialect, Timestamp};
 
 pub(super) fn functions() -> Vec<Builtin> {
     vec![
@@ -36,7 +38,7 @@ fn timestamp(args: &Args, index: usize, dialect: Dialect) -> Outcome<Timestamp> 
 
 fn timeadd(args: &Args) -> Outcome {
     let start = timestamp(args, 0, Dialect::Strict)?;
-    let duration = parse_duration(args.text(1)).ok_or_else(|| {
+    let duration = duration::nanoseconds(args.text(1)).map(SignedDuration::from_nanos).ok_or_else(|| {
         CallError::argument(1, "a duration is written like 1h30m, in h, m, s, ms, us and ns, up to 292 years")
     })?;
     let sum =

@@ -123,11 +123,7 @@ fn jsondecode_type(args: &Args) -> Outcome<Type> {
 
 fn jsondecode(args: &Args) -> Outcome {
     json::decode_implied(args.text(0)).map_err(|error| {
-        if json::is_too_deep(&error) {
-            Limit::Depth.into()
-        } else {
-            CallError::new(args.unless_secret(error))
-        }
+        Limit::behind(&error).map_or_else(|| CallError::new(args.unless_secret(error)), CallError::from)
     })
 }
 

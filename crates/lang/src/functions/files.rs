@@ -3,12 +3,13 @@
 use std::fs;
 use std::io::{self, Read};
 
+use windlass_go::path;
 use windlass_value::{Type, Value};
 
 use super::encoding::to_base64;
 use super::{Args, Builtin, CallError, Outcome, function, string};
-use crate::formats::{glob, path};
-use crate::limits::{MAX_STRING_BYTES, check_string};
+use crate::formats::glob::{self, GlobError};
+use crate::limits::{Limit, MAX_STRING_BYTES, check_string};
 
 pub(super) fn functions() -> Vec<Builtin> {
     let of_path = |name, run| function(name, [string("path")], Type::String, run);
@@ -16,8 +17,8 @@ pub(super) fn functions() -> Vec<Builtin> {
     let searched = [string("path").or_marked(), string("pattern").or_marked()];
     vec![
         of_path("abspath", abspath),
-        of_path("basename", |args| Ok(path::base_name(args.text(0)).into())),
-        of_path("dirname", |args| Ok(path::directory(args.text(0)).into())),
+        of_path("basename", |args| Ok(path::base(args.text(0)).into())),
+        of_path("dirname", |args| Ok(path::dir(args.text(0)).into())),
         of_path("pathexpand", |args| expand_home(args.text(0)).map(Value::from)),
         of_file("file", Type::String, |args| Ok(Value::from(read_text(args)?).marked(args.marks()))),
         of_file("filebase64", Type::String, |args| {
@@ -103,7 +104,11 @@ fn fileset(args: &Args) -> Outcome {
     let root = in_base_dir(args, args.text(0));
     let pattern = path::clean(&format!("{root}/{}", args.text(1)));
     let mut names = Vec::new();
-    for found in glob::find(&pattern).map_err(|error| CallError::argument(1, error))? {
+    let refused = |error| match error {
+        GlobError::TooManyAlternatives => Limit::Alternatives.into(),
+        GlobError::Malformed => CallError::argument(1, error),
+    };
+    for found in glob::find(&pattern).map_err(refused)? {
         let unreadable = |error| CallError::new(format!("{} cannot be read: {error}", args.quote(&found)));
         if fs::metadata(&found).map_err(unreadable)?.is_file() {
             names.push(path::relative(&root, &found).into());

@@ -1,16 +1,16 @@
 //! `format` and `formatlist`.
 
 use num_bigint::Sign;
+use std::num::NonZero;
 use unicode_segmentation::UnicodeSegmentation;
+
 use windlass_value::{Kind, Number, Type, Value, convert, json};
 
 use super::{Args, Builtin, CallError, Fault, Outcome, any, function, string, string_list};
-use crate::limits::{check_size, check_string};
+use crate::limits::{Limit, MAX_WIDTH, check_size, check_string};
 use crate::shape::{Shape, has_known_length, unknown_string_after};
 
 /// The largest width, precision or argument number.
-const WIDEST: usize = 1_000_000;
-
 pub(super) fn functions() -> Vec<Builtin> {
     let values = || any("args").or_null().or_unknown();
     vec![
@@ -72,9 +72,11 @@ fn render(template: &str, values: &[Value]) -> Outcome<String> {
         }
         let offset = template.len() - rest.len() - 1;
         let problem = |what: &str| CallError::new(format!("the verb at offset {offset} {what}"));
-        let verb = Verb::read(&mut rest).ok_or_else(|| {
-            problem(&format!("is malformed or wider than {WIDEST}; for a percent sign, write %%"))
-        })?;
+        let verb =
+            Verb::read(&mut rest).ok_or_else(|| problem("is malformed; for a percent sign, write %%"))?;
+        if verb.width.max(verb.precision.unwrap_or(0)) > MAX_WIDTH {
+            return Err(Limit::Width.into());
+        }
         previous = verb.argument.unwrap_or(previous + 1);
         highest = highest.max(previous);
         let value = values.get(previous - 1).ok_or_else(|| problem("has no argument to format"))?;
@@ -103,25 +105,25 @@ fn take<'a>(rest: &mut &'a str, characters: &str) -> &'a str {
     taken
 }
 
-fn take_count(rest: &mut &str) -> Option<usize> {
+fn take_count(rest: &mut &str) -> usize {
     match take(rest, "0123456789") {
-        "" => Some(0),
-        digits => digits.parse().ok().filter(|&count| count <= WIDEST),
+        "" => 0,
+        digits => digits.parse().unwrap_or(usize::MAX),
     }
 }
 
 impl<'a> Verb<'a> {
     /// Reads what follows the `%`.
     fn read(rest: &mut &'a str) -> Option<Self> {
-        let (flags, width) = (take(rest, "0#-+ "), take_count(rest)?);
+        let (flags, width) = (take(rest, "0#-+ "), take_count(rest));
         let (mut precision, mut argument) = (None, None);
         if let Some(after) = rest.strip_prefix('.') {
             *rest = after;
-            precision = Some(take_count(rest)?);
+            precision = Some(take_count(rest));
         }
         if let Some(after) = rest.strip_prefix('[').filter(|after| !after.starts_with('0')) {
             *rest = after;
-            argument = Some(take_count(rest).filter(|&argument| argument > 0)?);
+            argument = Some(NonZero::new(take_count(rest))?.get());
             *rest = rest.strip_prefix(']')?;
         }
         let letter = rest.chars().next().filter(char::is_ascii_alphabetic)?;
@@ -164,7 +166,7 @@ impl<'a> Verb<'a> {
         let text = cut.map_or(text, |(end, _)| &text[..end]);
         let mut out = String::new();
         if self.letter == 'q' {
-            json::write_string(&mut out, text)
+            windlass_go::json::write_string(&mut out, text)
         } else {
             out.push_str(text)
         }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use num_bigint::{BigInt, Sign};
-use windlass_value::{Number, Type, Value, convert};
+use windlass_value::{Number, Type, Value};
 
 use super::ResultType::Computed;
 use super::sequences::require_sequence;
@@ -37,7 +37,7 @@ fn round(number: &Number, side: Ordering) -> Outcome {
         whole += side as i8;
     }
     let rounded = Number::from_bigint(whole).and_then(|whole| whole.with_precision(number.precision()));
-    rounded.map(Value::from).map_err(CallError::new)
+    rounded.map(Value::from).map_err(CallError::from)
 }
 
 fn in_doubles(args: &Args, operation: fn(f64, f64) -> f64) -> Outcome {
@@ -84,7 +84,7 @@ fn parseint(args: &Args) -> Outcome {
     let parsed = parsed.ok_or_else(|| {
         CallError::argument(0, format!("{} is not an integer in that base", args.quote(text)))
     })?;
-    Number::from_bigint(parsed).map(Value::from).map_err(CallError::new)
+    Number::from_bigint(parsed).map(Value::from).map_err(CallError::from)
 }
 
 fn sum(args: &Args) -> Outcome {
@@ -93,9 +93,9 @@ fn sum(args: &Args) -> Outcome {
         return Ok(Value::unknown(Type::Number));
     }
     let mut terms = args[0].items().iter().map(|item| {
-        let term = convert(item, &Type::Number).ok().and_then(|term| term.as_number().cloned());
+        let term = args.converted(0, item, &Type::Number)?.as_number().cloned();
         term.ok_or_else(|| CallError::argument(0, "every element must be a number"))
     });
     let first = terms.next().ok_or_else(|| CallError::argument(0, "an empty list has no sum"))??;
-    terms.try_fold(first, |total, term| total.add(&term?).map_err(CallError::new)).map(Value::from)
+    terms.try_fold(first, |total, term| total.add(&term?).map_err(CallError::from)).map(Value::from)
 }

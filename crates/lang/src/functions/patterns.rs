@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use regex::Captures;
+use windlass_go::regexp::{Captures, Error, Regexp, Replacement};
 use windlass_value::{Type, Value};
 
 use super::ResultType::Computed;
 use super::strings::replace_all;
 use super::{Args, Builtin, CallError, Outcome, function, string};
-use crate::formats::re2::Pattern;
-use crate::limits::check_size;
+use crate::formats::regexp;
+use crate::limits::{Limit, MAX_STRING_BYTES, check_size};
 
 pub(super) fn functions() -> Vec<Builtin> {
     let parameters = || [string("pattern"), string("string")];
@@ -20,8 +20,15 @@ pub(super) fn functions() -> Vec<Builtin> {
     ]
 }
 
-fn pattern(args: &Args) -> Outcome<Arc<Pattern>> {
-    let pattern = Pattern::get(args.text(0)).map_err(|error| CallError::argument(0, error))?;
+fn compile(source: &str, argument: usize) -> Outcome<Arc<Regexp>> {
+    regexp::compile(source).map_err(|error| match error {
+        Error::TooLarge(bytes) => Limit::Regexp(bytes).into(),
+        Error::Syntax(_) => CallError::argument(argument, error),
+    })
+}
+
+fn pattern(args: &Args) -> Outcome<Arc<Regexp>> {
+    let pattern = compile(args.text(0), 0)?;
     if pattern.names.iter().any(Option::is_some) && pattern.names.contains(&None) {
         return Err(CallError::argument(0, "either every capture group has a name, or none has"));
     }
@@ -29,9 +36,11 @@ fn pattern(args: &Args) -> Outcome<Arc<Pattern>> {
 }
 
 /// One match: its text if the pattern has no groups, else a tuple or an object of the groups.
-fn match_value(pattern: &Pattern, found: Option<&Captures>) -> Value {
+fn match_value(pattern: &Regexp, found: Option<&Captures>) -> Value {
     let group = |at| {
-        found.and_then(|found| found.get(at)).map_or(Value::null(Type::String), |group| group.as_str().into())
+        found
+            .and_then(|found| found.get(at))
+            .map_or(Value::null(Type::String), |group| (*String::from_utf8_lossy(group.as_bytes())).into())
     };
     let groups = (1..=pattern.names.len()).map(group);
     match pattern.names.first() {
@@ -47,7 +56,7 @@ fn match_type(args: &Args) -> Outcome<Type> {
 
 fn regex(args: &Args) -> Outcome {
     let pattern = pattern(args)?;
-    let found = pattern.regex.captures(args.text(1));
+    let found = pattern.captures(args.text(1).as_bytes()).next();
     let found = found.ok_or_else(|| CallError::new("pattern did not match any part of the given string"))?;
     Ok(match_value(&pattern, Some(&found)))
 }
@@ -55,7 +64,7 @@ fn regex(args: &Args) -> Outcome {
 fn regexall(args: &Args) -> Outcome {
     let pattern = pattern(args)?;
     let (mut matches, mut size) = (Vec::new(), 0);
-    for found in pattern.regex.captures_iter(args.text(1)) {
+    for found in pattern.captures(args.text(1).as_bytes()) {
         let found = match_value(&pattern, Some(&found));
         size += found.size();
         check_size(size)?;
@@ -68,7 +77,9 @@ fn replace(args: &Args) -> Outcome {
     let (text, wanted, replacement) = (args.text(0), args.text(1), args.text(2));
     match wanted.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
         Some(source) => {
-            Ok(Pattern::get(source).map_err(CallError::new)?.replace_all(text, replacement)?.into())
+            let with = Replacement::Template(replacement.as_bytes());
+            let replaced = compile(source, 1)?.replace_all(text.as_bytes(), &with, MAX_STRING_BYTES);
+            Ok((*String::from_utf8_lossy(&replaced.ok_or(Limit::String)?)).into())
         }
         None => replace_all(text, wanted, replacement),
     }

@@ -223,7 +223,7 @@ fn range(args: &Args) -> Outcome {
                 "a range has at most {LONGEST_RANGE} elements; narrow it, or take larger steps"
             )));
         }
-        let following = next.add(step).map_err(CallError::new)?;
+        let following = next.add(step).map_err(CallError::from)?;
         items.push(std::mem::replace(&mut next, following).into());
     }
     Ok(Value::list(Type::Number, items))

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Deref;
 
-use windlass_value::{Marks, Number, Type, Value, convert, hcl_quote};
+use windlass_value::{Marks, Number, NumberError, Type, Value, convert, hcl_quote};
 
 use crate::eval::Context;
 use crate::limits::Limit;
@@ -33,6 +33,12 @@ pub(crate) enum Fault {
 impl From<Limit> for CallError {
     fn from(limit: Limit) -> Self {
         Self { fault: Fault::Limit(limit), message: limit.to_string() }
+    }
+}
+
+impl From<NumberError> for CallError {
+    fn from(error: NumberError) -> Self {
+        if error == NumberError::OutOfRange { Limit::Number.into() } else { Self::new(error) }
     }
 }
 
@@ -231,8 +237,9 @@ impl Args<'_> {
 
 fn converted(index: usize, value: &Value, ty: &Type, context: Context) -> Outcome {
     // The path in an error may spell out keys.
-    convert(value, ty).map_err(|error| {
-        CallError::argument(index, if context.secret { error.message } else { error.to_string() })
+    convert(value, ty).map_err(|error| match Limit::behind(&error) {
+        Some(limit) => limit.into(),
+        None => CallError::argument(index, if context.secret { error.message } else { error.to_string() }),
     })
 }
 

@@ -1,16 +1,15 @@
 //! `templatefile` and `templatestring`.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use windlass_syntax::{Call, Diagnostics, Source, Traversal, is_identifier, parse_template};
+use windlass_syntax::{Diagnostics, Source, is_identifier, parse_template};
 use windlass_value::{Type, Value};
 
 use super::files::read_text;
-use super::{Args, Builtin, CallError, Outcome, ProviderFunction, any, function, string};
+use super::{Args, Builtin, CallError, Outcome, any, function, string};
+use crate::Bindings;
 use crate::eval::{Context, Evaluator};
 use crate::limits::{DEPTH_SETTING, Limit, TURNS_PER_TEMPLATE};
-use crate::{NoVariables, Scope};
 
 const DEFAULT_DEPTH: usize = 1024;
 /// Enough for one template nested as deeply as the parser allows.
@@ -66,7 +65,7 @@ fn render(args: &Args, source: &Arc<Source>) -> Outcome {
             };
             return Err(CallError::argument(1, format!("vars map does not contain key {name}")));
         }
-        let scope = TemplateScope { variables: &args[1], outer: args.context.scope };
+        let scope = Bindings::only(args.context.scope, &args[1]);
         let template_depth = args.context.template_depth + 1;
         let mut evaluator = Evaluator::new(Context { scope: &scope, template_depth, ..args.context });
         let value = evaluator.value(&template);
@@ -85,34 +84,4 @@ fn failure(args: &Args, errors: &Diagnostics) -> CallError {
         .map(|error| if is_secret { error.summary.clone() } else { error.to_string() })
         .collect();
     CallError::new(lines.join("\n").trim_end_matches('.'))
-}
-
-/// A template sees its own variables and no others, but the same functions as its caller.
-struct TemplateScope<'a> {
-    variables: &'a Value,
-    outer: &'a dyn Scope,
-}
-
-impl Scope for TemplateScope<'_> {
-    fn variable(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostics> {
-        self.variables
-            .get(&traversal.root)
-            .map_or_else(|| NoVariables.variable(traversal), |value| Ok((value.clone(), 0)))
-    }
-
-    fn base_dir(&self) -> &Path {
-        self.outer.base_dir()
-    }
-
-    fn runs_impure_functions(&self) -> bool {
-        self.outer.runs_impure_functions()
-    }
-
-    fn plan_timestamp(&self) -> Option<&str> {
-        self.outer.plan_timestamp()
-    }
-
-    fn provider_function(&self, call: &Call) -> Result<Option<ProviderFunction<'_>>, Diagnostics> {
-        self.outer.provider_function(call)
-    }
 }

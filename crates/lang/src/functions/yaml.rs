@@ -1,6 +1,6 @@
 //! `yamlencode` and `yamldecode`, whose dialect is neither go-yaml's nor quite the standard's.
 
-use windlass_value::{Kind, Number, Type, Value, convert};
+use windlass_value::{Kind, Number, NumberError, Type, Value, convert};
 use windlass_yaml::{Kind as Yaml, Layout, Node, Style};
 
 use super::encoding::decode_base64;
@@ -70,7 +70,10 @@ fn problem(node: &Node, what: &str) -> CallError {
 fn from_node(node: &Node) -> Outcome {
     match (&node.kind, node.tag.as_deref()) {
         (Yaml::Alias(target), _) => from_node(target),
-        (Yaml::Scalar { text, style }, tag) => scalar(text, *style, tag).map_err(|what| problem(node, what)),
+        (Yaml::Scalar { text, style }, tag) => scalar(text, *style, tag).map_err(|refusal| match refusal {
+            Refusal::Invalid(what) => problem(node, what),
+            Refusal::Range => Limit::Number.into(),
+        }),
         (Yaml::Sequence(items), None | Some("!!seq")) => {
             items.iter().map(from_node).collect::<Outcome<Vec<_>>>().map(Value::tuple)
         }
@@ -98,30 +101,37 @@ fn mapping(entries: &[(Node, Node)]) -> Outcome {
     Ok(Value::object(fields))
 }
 
-fn scalar(text: &str, style: Style, tag: Option<&str>) -> Result<Value, &'static str> {
-    const MISMATCH: &str = "the value does not fit its tag";
+enum Refusal {
+    Invalid(&'static str),
+    /// A number that is too large or too small to hold.
+    Range,
+}
+
+fn scalar(text: &str, style: Style, tag: Option<&str>) -> Result<Value, Refusal> {
+    const MISMATCH: Refusal = Refusal::Invalid("the value does not fit its tag");
     let is_quoted = matches!(style, Style::SingleQuoted | Style::DoubleQuoted);
+    let or_number =
+        |found: Option<Value>, text: &str| found.map_or_else(|| number(text), |found| Ok(Some(found)));
     match tag {
         None if is_quoted => Ok(text.into()),
         // OpenTofu reads a block scalar as a plain one and turns the result back into a string.
         None if style != Style::Plain => {
             convert(&scalar(text, Style::Plain, None)?, &Type::String).map_err(|_| MISMATCH)
         }
-        None if matches!(text, ".nan" | ".NaN" | ".NAN") => Err("NaN is not a number that a value can hold"),
-        None => Ok(keyword(text)
-            .or_else(|| timestamp(text))
-            .or_else(|| number(text))
-            .unwrap_or_else(|| text.into())),
+        None if matches!(text, ".nan" | ".NaN" | ".NAN") => {
+            Err(Refusal::Invalid("NaN is not a number that a value can hold"))
+        }
+        None => {
+            Ok(or_number(keyword(text).or_else(|| timestamp(text)), text)?.unwrap_or_else(|| text.into()))
+        }
         Some("!!str") => Ok(text.into()),
         Some("!!binary") => decode_base64(text).map(|_| text.into()).ok_or(MISMATCH),
         Some("!!bool" | "!!int" | "!!float" | "!!null" | "!!timestamp") if is_quoted => Ok(text.into()),
-        Some("!!int" | "!!float") => keyword(text).or_else(|| number(&text.replace('_', ""))).ok_or(MISMATCH),
-        Some("!!bool") => keyword(text).or_else(|| number(text)).ok_or(MISMATCH),
-        Some("!!null") => Ok(keyword(text).or_else(|| number(text)).unwrap_or(Value::NULL)),
-        Some("!!timestamp") => {
-            keyword(text).or_else(|| timestamp(text)).or_else(|| number(text)).ok_or(MISMATCH)
-        }
-        Some(_) => Err("unsupported tag"),
+        Some("!!int" | "!!float") => or_number(keyword(text), &text.replace('_', ""))?.ok_or(MISMATCH),
+        Some("!!bool") => or_number(keyword(text), text)?.ok_or(MISMATCH),
+        Some("!!null") => Ok(or_number(keyword(text), text)?.unwrap_or(Value::NULL)),
+        Some("!!timestamp") => or_number(keyword(text).or_else(|| timestamp(text)), text)?.ok_or(MISMATCH),
+        Some(_) => Err(Refusal::Invalid("unsupported tag")),
     }
 }
 
@@ -143,15 +153,16 @@ fn timestamp(text: &str) -> Option<Value> {
 }
 
 /// Decimal, `0x` or `0o`. A leading zero alone does not mean octal.
-fn number(text: &str) -> Option<Value> {
+fn number(text: &str) -> Result<Option<Value>, Refusal> {
     let in_radix =
         |digits: &str, radix| u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'));
-    match text.split_at_checked(2) {
+    Ok(match text.split_at_checked(2) {
         Some(("0x", digits)) => in_radix(digits, 16).map(Value::from),
         Some(("0o", digits)) => in_radix(digits, 8).map(Value::from),
-        _ if text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)) => {
-            text.parse::<Number>().ok().map(Value::from)
-        }
+        _ if text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte)) => match text.parse::<Number>() {
+            Err(NumberError::OutOfRange) => return Err(Refusal::Range),
+            parsed => parsed.ok().map(Value::from),
+        },
         _ => None,
-    }
+    })
 }

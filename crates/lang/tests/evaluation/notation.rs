@@ -1,6 +1,6 @@
 //! Values on one line, with nothing left out: types, refinements and marks.
 
-use windlass_value::{Kind, Number, Refinements, Type, Value, json};
+use windlass_value::{Kind, Number, Refinements, Type, Value};
 
 pub fn of(value: &Value) -> String {
     let items = || join(value.items().iter().map(of));
@@ -27,7 +27,7 @@ fn join(parts: impl Iterator<Item = String>) -> String {
 
 fn quoted(text: &str) -> String {
     let mut out = String::new();
-    json::write_string(&mut out, text);
+    windlass_go::json::write_string(&mut out, text);
     out
 }
 

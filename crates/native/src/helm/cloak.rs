@@ -1,10 +1,11 @@
 //! `metadata.values`, in which the real provider hides what `set_sensitive` gave.
 
 use serde_json::Value as Json;
+use windlass_go::json;
 use windlass_helm::Values;
 use windlass_helm::release::Release;
 use windlass_helm::values::{self, Syntax};
-use windlass_value::{Value, json};
+use windlass_value::Value;
 
 use super::inputs::Inputs;
 use super::schema::Edition;
@@ -69,11 +70,7 @@ fn write_as_go(value: &Json, out: &mut String) {
     match value {
         Json::String(text) => json::write_string(out, text),
         // A record is read back with every number a float, and state must not change when it is.
-        Json::Number(number) => match number.as_f64().unwrap_or_default() {
-            float if float.abs() >= 1e21 => *out += &format!("{float:e}").replace('e', "e+"),
-            float if float.abs() < 1e-6 && float != 0.0 => *out += &format!("{float:e}"),
-            float => *out += &float.to_string(),
-        },
+        Json::Number(number) => json::write_float(out, number.as_f64().unwrap_or_default()),
         Json::Array(items) => {
             out.push('[');
             for (position, item) in items.iter().enumerate() {

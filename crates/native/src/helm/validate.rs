@@ -1,8 +1,5 @@
 //! The checks on a `helm_release` or `helm_template` that its schema cannot express.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use windlass_helm::release::check_name;
 use windlass_provider::{Problem, Problems};
 use windlass_value::{Path, Value};
@@ -45,9 +42,7 @@ pub fn validate(edition: Edition, config: &Value) -> Result<(), Problems> {
             invalid(name, &format!("`type` must be {kinds}."));
         }
     }
-    static DURATION: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"^[+-]?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$").ok());
-    let is_duration = |text: &str| DURATION.as_ref().is_some_and(|pattern| pattern.is_match(text));
+    let is_duration = |text| windlass_go::duration::nanoseconds(text).is_some();
     if !config.attr("timeouts").children().filter_map(Value::as_str).all(is_duration) {
         invalid("timeouts", r#"Write each as a duration, such as "30s" or "1h30m"."#);
     }

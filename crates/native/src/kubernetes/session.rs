@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
-use regex::RegexSet;
 use tokio::sync::OnceCell;
 use windlass_cluster::{Cluster, Clusters, Error, Object};
+use windlass_go::duration;
+use windlass_go::regexp::Regexp;
 use windlass_provider::{Attribute, Block, Call, Nested, Nesting, Problem, Problems, Schema};
-use windlass_template::parse_duration;
 use windlass_value::{Path, Type, Value};
 
 use super::optional_texts;
@@ -70,16 +70,19 @@ pub fn validate(config: &Value) -> Result<(), Problems> {
     IGNORE_LISTS.into_iter().try_for_each(|name| Ok(patterns(config, name).map(drop)?))
 }
 
-fn patterns(config: &Value, name: &str) -> Result<RegexSet, Problem> {
-    RegexSet::new(texts(config.attr(name)))
+fn patterns(config: &Value, name: &str) -> Result<Vec<Regexp>, Problem> {
+    texts(config.attr(name))
+        .into_iter()
+        .map(|source| Regexp::new(&source))
+        .collect::<Result<_, _>>()
         .map_err(|error| Problem::new("Invalid regular expression", error).at(Path::attr(name)))
 }
 
 pub struct Session {
     /// `None` while any setting is unknown.
     cluster: Option<Cluster>,
-    pub ignored_annotations: RegexSet,
-    pub ignored_labels: RegexSet,
+    pub ignored_annotations: Vec<Regexp>,
+    pub ignored_labels: Vec<Regexp>,
     answers: OnceCell<bool>,
     sightings: Mutex<HashMap<String, Arc<Sighting>>>,
 }
@@ -160,7 +163,7 @@ impl<'a> Patience<'a> {
         Self {
             call,
             began: Instant::now(),
-            timeout: parse_duration(text(timeouts, operation)).unwrap_or(default),
+            timeout: duration::parse(text(timeouts, operation)).unwrap_or(default),
         }
     }
 
@@ -224,7 +227,7 @@ impl<'a> Patience<'a> {
 
 pub fn validate_timeouts(timeouts: &Value) -> impl Iterator<Item = Problem> {
     let given = timeouts.fields().iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
-    given.filter(|(_, text)| parse_duration(text).is_none()).map(|(name, text)| {
+    given.filter(|(_, text)| duration::parse(text).is_none()).map(|(name, text)| {
         let detail = format!("`{name}` is {text:?}. Write a duration such as \"90s\" or \"10m\".");
         Problem::new("Invalid timeout", detail).at(Path::attr("timeouts"))
     })

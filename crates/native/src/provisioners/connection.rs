@@ -184,7 +184,7 @@ fn port(block: &Value, name: &str) -> Result<Option<u16>, Problem> {
 /// One that cannot be read is not an error, as the peers accept it.
 fn timeout(call: &Call, block: &Value) -> Duration {
     let Some(given) = text(block, "timeout") else { return DEFAULT_TIMEOUT };
-    windlass_lang::parse_duration(given).and_then(|it| it.try_into().ok()).unwrap_or_else(|| {
+    windlass_go::duration::parse(given).unwrap_or_else(|| {
         let detail = "It is not a duration such as \"30s\" or \"5m\", so the default of 5m applies.";
         call.observer.warn(Problem::new("Invalid connection timeout", detail));
         DEFAULT_TIMEOUT

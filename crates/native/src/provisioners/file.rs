@@ -1,6 +1,5 @@
 //! `file`: a file, a folder or some text, copied to a host.
 
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
@@ -47,7 +46,7 @@ impl Provisioner for File {
                 .at(Path::attr("destination"))
             })?;
         let work = async {
-            let Some(source) = config.attr("source").as_str().map(with_home) else {
+            let Some(source) = config.attr("source").as_str().map(windlass_go::path::expand_home) else {
                 let content = config.attr("content").as_str().unwrap_or_default().as_bytes();
                 return Session::connect(&connection).await?.upload(destination, FILE_MODE, content).await;
             };
@@ -57,10 +56,4 @@ impl Provisioner for File {
         };
         ssh::provision("file", call, work).await
     }
-}
-
-fn with_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/")
-        .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
-        .unwrap_or_else(|| path.into())
 }

@@ -9,7 +9,7 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio::process::Command;
 use windlass_provider::{Attribute, Block, Call, Problem, Problems, Provisioner};
-use windlass_value::{Path, Type, Value, go_quote};
+use windlass_value::{Path, Type, Value};
 
 use super::connection;
 use super::transcript::Transcript;
@@ -49,7 +49,10 @@ impl Provisioner for LocalExec {
         call.observer.output(&if config.attr("quiet").as_bool() == Some(true) {
             "local-exec: Executing: Suppressed by quiet=true".to_owned()
         } else {
-            format!("Executing: [{}]", words.iter().map(|word| go_quote(word)).collect::<Vec<_>>().join(" "))
+            format!(
+                "Executing: [{}]",
+                words.iter().map(|word| windlass_go::quote(word)).collect::<Vec<_>>().join(" ")
+            )
         });
 
         let mut command = Command::new(words[0]);

@@ -29,13 +29,13 @@ impl<'a> Members<'a> {
         if !std::mem::take(&mut self.is_first) {
             self.out.push(',');
         }
-        json::write_string(self.out, name);
+        windlass_go::json::write_string(self.out, name);
         self.out.push(':');
         self.out
     }
 
     fn text(&mut self, name: &str, text: &str) {
-        json::write_string(self.key(name), text);
+        windlass_go::json::write_string(self.key(name), text);
     }
 
     fn raw(&mut self, name: &str, json: impl Display) {
@@ -169,7 +169,7 @@ fn object(
     }
     if !stored.dependencies.is_empty() {
         array(members.key("dependencies"), stored.dependencies.iter(), |out, addr| {
-            json::write_string(out, addr)
+            windlass_go::json::write_string(out, addr)
         });
     }
     if stored.create_before_destroy {

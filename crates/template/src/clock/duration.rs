@@ -12,44 +12,10 @@ pub(crate) const HOUR: u64 = 60 * MINUTE;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Duration(pub i64);
 
-/// Reads a length of time as Go writes it, such as `1h30m`. A negative one is refused.
-pub fn parse_duration(text: &str) -> Option<std::time::Duration> {
-    Some(std::time::Duration::from_nanos(Duration::parse(text)?.0.try_into().ok()?))
-}
-
 impl Duration {
     /// Reads a form such as `-1.5h30m`.
     pub fn parse(text: &str) -> Option<Self> {
-        let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-        if rest == "0" {
-            return Some(Self(0));
-        }
-        let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-        let mut total: i64 = 0;
-        loop {
-            let (number, after) = rest.split_at(rest.find(|character| !is_numeric(character))?);
-            let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-            let unit = match unit {
-                "ns" => 1,
-                "us" | "µs" | "μs" => 1_000,
-                "ms" => 1_000_000,
-                "s" => SECOND,
-                "m" => MINUTE,
-                "h" => HOUR,
-                _ => return None,
-            };
-            number.parse::<f64>().ok()?;
-            let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-            let whole = format!("0{whole}").parse::<i64>().ok()?.checked_mul(unit as i64)?;
-            let fraction = &fraction[..fraction.len().min(18)];
-            let part = format!("0{fraction}").parse::<f64>().ok()?
-                * (unit as f64 / 10f64.powi(fraction.len() as i32));
-            total = total.checked_add(whole)?.checked_add(part as i64)?;
-            rest = after;
-            if rest.is_empty() {
-                return Some(Self(if text.starts_with('-') { -total } else { total }));
-            }
-        }
+        windlass_go::duration::nanoseconds(text).map(Self)
     }
 
     pub fn property(self, name: &str) -> Option<Value> {

@@ -4,7 +4,6 @@ mod printf;
 mod scalar;
 
 pub(crate) use printf::sprintf;
-pub(crate) use scalar::quote;
 
 use crate::error::Result;
 use crate::{IntType, Object, Str, Value, clock, limits};

@@ -2,31 +2,10 @@
 
 use std::fmt::Write;
 
-use super::Printer;
-use crate::unicode::{is_printable, rune_slices, runes};
+use windlass_go::{is_printable, quote_bytes, runes};
 
-/// `strconv.Quote`, with `mark` on either side.
-pub(crate) fn quote(text: &[u8], mark: char, ascii_only: bool) -> String {
-    let mut out = String::with_capacity(text.len() + 2);
-    out.push(mark);
-    for rune in runes(text) {
-        let _ = match rune {
-            Ok(character) if character == mark || character == '\\' => write!(out, "\\{character}"),
-            Ok(character) if (character.is_ascii() || !ascii_only) && is_printable(character) => {
-                out.write_char(character)
-            }
-            Ok(character @ '\x07'..='\r') => {
-                write!(out, "\\{}", char::from(b"abtnvfr"[character as usize - 7]))
-            }
-            Ok(character @ ..='\x7f') => write!(out, "\\x{:02x}", u32::from(character)),
-            Ok(character @ ..='\u{ffff}') => write!(out, "\\u{:04x}", u32::from(character)),
-            Ok(character) => write!(out, "\\U{:08x}", u32::from(character)),
-            Err(byte) => write!(out, "\\x{byte:02x}"),
-        };
-    }
-    out.push(mark);
-    out
-}
+use super::Printer;
+use crate::unicode::rune_slices;
 
 impl Printer {
     pub(super) fn pad(&mut self, text: &[u8]) -> bool {
@@ -60,10 +39,10 @@ impl Printer {
             rune.is_ok_and(|c| c == '\t' || !(c.is_ascii_control() || c == '`' || c == '\u{feff}'))
         };
         match verb {
-            'v' if flags.go_syntax => self.pad(quote(text, '"', false).as_bytes()),
+            'v' if flags.go_syntax => self.pad(quote_bytes(text, '"', false).as_bytes()),
             'v' | 's' => self.pad(text),
             'q' if flags.sharp && runes(text).all(backquotable) => self.pad(&[b"`", text, b"`"].concat()),
-            'q' => self.pad(quote(text, '"', flags.plus).as_bytes()),
+            'q' => self.pad(quote_bytes(text, '"', flags.plus).as_bytes()),
             _ => false,
         }
     }
@@ -90,7 +69,7 @@ impl Printer {
             'x' => (format!("{magnitude:x}"), "0x"),
             'X' => (format!("{magnitude:X}"), "0X"),
             'c' => return self.pad(glyph().as_bytes()),
-            'q' => return self.pad(quote(glyph().as_bytes(), '\'', flags.plus).as_bytes()),
+            'q' => return self.pad(quote_bytes(glyph().as_bytes(), '\'', flags.plus).as_bytes()),
             'U' => {
                 let code = zero_filled(&format!("{:X}", value as u64), flags.precision.unwrap_or(0).max(4));
                 let shown = character.filter(|&c| flags.sharp && is_printable(c)).map(|c| format!(" '{c}'"));

@@ -4,9 +4,11 @@ use std::cmp::Ordering;
 
 use bstr::ByteVec;
 
+use windlass_go::{is_printable, runes};
+
 use super::{join, url};
 use crate::error::{Result, bail};
-use crate::unicode::{is_printable, runes};
+
 use crate::{Error, IntType, Library, Rest, Str, Value, format};
 
 pub(super) fn install(library: &mut Library) {

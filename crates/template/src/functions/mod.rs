@@ -13,7 +13,6 @@ mod list;
 mod math;
 mod random;
 mod regex;
-mod regex_syntax;
 mod text;
 mod url;
 mod version;

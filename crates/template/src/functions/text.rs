@@ -2,10 +2,12 @@
 
 use bstr::ByteSlice;
 
+use windlass_go::path;
+
 use super::{count, join, to_string};
 use crate::error::{Result, bail};
 use crate::unicode::rune_slices;
-use crate::{Library, List, Map, MapType, Rest, Str, Value, format, limits, path};
+use crate::{Library, List, Map, MapType, Rest, Str, Value, format, limits};
 
 pub(super) fn install(library: &mut Library) {
     library.add("hello", || "Hello!");
@@ -40,7 +42,7 @@ pub(super) fn install(library: &mut Library) {
 
     library.add("cat", |values: Rest<Value>| each_present(values, format::display));
     library.add("quote", |values: Rest<Value>| {
-        each_present(values, |value| Ok(format::quote(&to_string(value)?, '"', false).into()))
+        each_present(values, |value| Ok(windlass_go::quote_bytes(&to_string(value)?, '"', false).into()))
     });
     library.add("squote", |values: Rest<Value>| {
         each_present(values, |value| Ok([b"'", &*format::display(value)?, b"'"].concat().into()))

@@ -9,7 +9,7 @@ pub(super) fn number(text: &str) -> Option<Value> {
     let is_float = text.contains(['.', 'e', 'E', 'p', 'P']);
     number::parse_int(text)
         .map(Value::int)
-        .or_else(|| number::parse_float(text).filter(|_| is_float).map(Value::Float))
+        .or_else(|| windlass_go::number::parse_float(text).filter(|_| is_float).map(Value::Float))
 }
 
 /// `body` is what stands between the single quotes.

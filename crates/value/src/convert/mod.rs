@@ -43,9 +43,7 @@ fn apply(value: &Value, to: &Type) -> Result<Value, PathError> {
         (Kind::Unknown(_), _) => unknown(value, resolve_dynamic(value.ty(), to)),
         (Kind::Bool(truth), Type::String) => truth.to_string().into(),
         (Kind::Number(number), Type::String) => number.to_string().into(),
-        (Kind::String(text), Type::Number) => {
-            text.parse::<Number>().map_err(|error| PathError::new(error.to_string()))?.into()
-        }
+        (Kind::String(text), Type::Number) => text.parse::<Number>()?.into(),
         (Kind::String(text), Type::Bool) => match &**text {
             "true" | "1" => true.into(),
             "false" | "0" => false.into(),

@@ -1,18 +1,17 @@
 //! Numbers that round exactly as OpenTofu's do, with a fast path for machine integers.
 
+mod arithmetic;
 mod decimal;
 mod float;
+mod text;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use num_bigint::{BigInt, BigUint};
+use num_bigint::BigInt;
 use num_traits::{Float as _, ToPrimitive, Zero};
 
-use decimal::Decimal;
 use float::Float;
 
 const PARSED_PRECISION: u32 = 512;
@@ -169,95 +168,6 @@ impl Number {
         sign * mantissa * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
     }
 
-    pub fn negate(&self) -> Self {
-        match (&self.0, self.float()) {
-            (&Repr::Small { value, precision }, _) if value != 0 && value != i64::MIN => {
-                Self(Repr::Small { value: -value, precision })
-            }
-            (_, Some(float)) => Self::from_float(float.negate()).unwrap_or_else(|_| self.clone()),
-            (_, None) => Self(Repr::Infinite { negative: !self.is_sign_negative() }),
-        }
-    }
-
-    pub fn abs(&self) -> Self {
-        if self.is_sign_negative() { self.negate() } else { self.clone() }
-    }
-
-    /// The machine-integer result, where it is the one that rounding would give.
-    fn small(&self, other: &Self, operation: impl Fn(i64, i64) -> Option<i64>) -> Option<Self> {
-        let (Repr::Small { value: left, .. }, Repr::Small { value: right, .. }) = (&self.0, &other.0) else {
-            return None;
-        };
-        let precision = self.precision().max(other.precision());
-        let value = operation(*left, *right).filter(|_| precision >= INTEGER_PRECISION)?;
-        Some(Self(Repr::Small { value, precision }))
-    }
-
-    pub fn add(&self, other: &Self) -> Outcome {
-        if let Some(sum) = self.small(other, i64::checked_add) {
-            return Ok(sum);
-        }
-        match (self.float(), other.float()) {
-            (Some(left), Some(right)) => {
-                Self::from_float(left.add(&right, left.precision.max(right.precision)))
-            }
-            (None, None) if self != other => Err(NumberError::Undefined),
-            (None, _) => Ok(self.clone()),
-            (_, None) => Ok(other.clone()),
-        }
-    }
-
-    pub fn subtract(&self, other: &Self) -> Outcome {
-        self.small(other, i64::checked_sub).map_or_else(|| self.add(&other.negate()), Ok)
-    }
-
-    pub fn multiply(&self, other: &Self) -> Outcome {
-        let negative = self.is_sign_negative() != other.is_sign_negative();
-        let keeps_sign = |product: &i64| *product != 0 || !negative;
-        if let Some(product) = self.small(other, |left, right| left.checked_mul(right).filter(keeps_sign)) {
-            return Ok(product);
-        }
-        match (self.float(), other.float()) {
-            (Some(left), Some(right)) => {
-                let mut product = left.multiply(&right, PARSED_PRECISION);
-                product.precision = left.precision.max(right.precision).max(product.mantissa.bits() as u32);
-                Self::from_float(product)
-            }
-            _ if self.is_zero() || other.is_zero() => Err(NumberError::Undefined),
-            _ => Ok(Self(Repr::Infinite { negative })),
-        }
-    }
-
-    pub fn divide(&self, other: &Self) -> Outcome {
-        let exactly = |left: i64, right| (left != 0 && left.checked_rem(right)? == 0).then(|| left / right);
-        if let Some(quotient) = self.small(other, exactly) {
-            return Ok(quotient);
-        }
-        let negative = self.is_sign_negative() != other.is_sign_negative();
-        let precision = self.precision().max(other.precision());
-        match (self.float(), other.float()) {
-            _ if self.is_zero() && other.is_zero() => Err(NumberError::Undefined),
-            (None, None) => Err(NumberError::Undefined),
-            (Some(_), None) => Self::from_float(Float::rounded(negative, BigUint::ZERO, 0, precision)),
-            (Some(left), Some(right)) if !other.is_zero() => {
-                let exponent = left.exponent - right.exponent;
-                Self::from_float(Float::ratio(negative, &left.mantissa, &right.mantissa, exponent, precision))
-            }
-            _ => Ok(Self(Repr::Infinite { negative })),
-        }
-    }
-
-    /// The remainder of truncating division; by zero it is the number itself.
-    pub fn remainder(&self, other: &Self) -> Outcome {
-        let (Some(left), Some(right)) = (self.float(), other.float()) else { return self.multiply(other) };
-        if other.is_zero() {
-            return Ok(self.clone());
-        }
-        let times = self.divide(other)?.truncate().ok_or(NumberError::Undefined)?;
-        let taken = Float::from_integer(times, left.precision).multiply(&right, left.precision);
-        Self::from_float(left.add(&taken.negate(), left.precision))
-    }
-
     /// Orders by exact value. Equality is looser: see [`PartialEq`].
     pub fn compare(&self, other: &Self) -> Ordering {
         if let (Repr::Small { value: left, .. }, Repr::Small { value: right, .. }) = (&self.0, &other.0) {
@@ -273,31 +183,6 @@ impl Number {
             _ => rank(self).cmp(&rank(other)),
         }
     }
-
-    fn layout(&self, digits: Option<usize>, write: fn(Decimal, &mut String, Option<usize>)) -> String {
-        let mut out = String::from(if self.is_sign_negative() { "-" } else { "" });
-        match (self.float(), digits) {
-            (None, _) => out.push_str(if out.is_empty() { "+Inf" } else { "Inf" }),
-            (Some(float), None) => write(Decimal::shortest(&float), &mut out, None),
-            (Some(float), _) => write(Decimal::exact(&float.mantissa, float.exponent), &mut out, digits),
-        }
-        out
-    }
-
-    /// As `%f`. With `None`, the fewest decimals that identify the number.
-    pub fn to_fixed(&self, places: Option<usize>) -> String {
-        self.layout(places, Decimal::fixed)
-    }
-
-    /// As `%e`.
-    pub fn to_scientific(&self, places: Option<usize>) -> String {
-        self.layout(places, Decimal::scientific)
-    }
-
-    /// As `%g`.
-    pub fn to_general(&self, significant: Option<usize>) -> String {
-        self.layout(significant, Decimal::general)
-    }
 }
 
 /// Fractions are equal when they print the same, so `0.1` from a plugin's double equals the literal.
@@ -311,22 +196,7 @@ impl PartialEq for Number {
     }
 }
 
-impl fmt::Display for Number {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Repr::Small { value, .. } => value.fmt(out),
-            _ => out.write_str(&self.to_fixed(None)),
-        }
-    }
-}
-
-impl fmt::Debug for Number {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, out)
-    }
-}
-
-/// A computed integer. A literal has more precision, and comes from [`FromStr`].
+/// A computed integer. A literal has more precision, and comes from [`std::str::FromStr`].
 impl From<i64> for Number {
     fn from(value: i64) -> Self {
         Self(Repr::Small { value, precision: INTEGER_PRECISION })
@@ -343,42 +213,6 @@ impl From<u64> for Number {
 impl From<usize> for Number {
     fn from(value: usize) -> Self {
         Self::from(value as u64)
-    }
-}
-
-impl FromStr for Number {
-    type Err = NumberError;
-
-    fn from_str(text: &str) -> Outcome {
-        let negative = text.starts_with('-');
-        if let Ok(value) = text.parse::<i64>()
-            && (value != 0 || !negative)
-        {
-            return Ok(Self(Repr::Small { value, precision: PARSED_PRECISION }));
-        }
-        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-        if matches!(unsigned, "Inf" | "inf") {
-            return Ok(Self(Repr::Infinite { negative }));
-        }
-        let (mantissa, power) = unsigned.split_once(['e', 'E', 'p', 'P']).unwrap_or((unsigned, "0"));
-        let power = i64::from(power.parse::<i32>().map_err(|_| NumberError::Syntax)?);
-        let (twos, tens) = if unsigned.contains(['p', 'P']) { (power, 0) } else { (0, power) };
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let digits = [whole, fraction].concat();
-        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(NumberError::Syntax);
-        }
-        let tens = tens - fraction.len() as i64;
-        if tens.abs().max(digits.len() as i64) > MAX_MAGNITUDE {
-            return Err(NumberError::OutOfRange);
-        }
-        let digits: BigUint = digits.parse().map_err(|_| NumberError::Syntax)?;
-        let fives = BigUint::from(5u8).pow(tens.unsigned_abs() as u32);
-        Self::from_float(if tens >= 0 {
-            Float::rounded(negative, digits * fives, tens + twos, PARSED_PRECISION)
-        } else {
-            Float::ratio(negative, &digits, &fives, tens + twos, PARSED_PRECISION)
-        })
     }
 }
 

@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal};
 use tokio_util::sync::CancellationToken;
 use windlass_engine::Basis;
 use windlass_lang::{Scope, evaluate};
-use windlass_syntax::{Source, parse_expression};
+use windlass_syntax::{Expr, ExprKind, Source, parse_expression};
 
 use crate::flags::{StateFlags, VariableFlags};
 use crate::project::{Context, Project};
@@ -46,8 +46,8 @@ fn converse(scope: &dyn Scope) -> Outcome {
             continue;
         }
         if !std::mem::take(&mut pending).trim().is_empty() {
-            match parsed.map_err(Into::into).and_then(|expr| evaluate(&expr, scope)) {
-                Ok(value) => ui::print_result(&(ui::value::draw(&value) + "\n"))?,
+            match parsed.map_err(Into::into).and_then(|expr| answer(&expr, scope)) {
+                Ok(answer) => ui::print_result(&(answer + "\n"))?,
                 Err(errors) if is_terminal => ui::diagnostics::show(errors),
                 Err(errors) => return Err(errors),
             }
@@ -55,5 +55,15 @@ fn converse(scope: &dyn Scope) -> Outcome {
         if has_ended {
             return Ok(());
         }
+    }
+}
+
+/// `type` is no function: it is known only here, and only around the whole expression.
+fn answer(expr: &Expr, scope: &dyn Scope) -> Outcome<String> {
+    match expr.kind() {
+        ExprKind::Call(call) if &*call.name == "type" && call.args.len() == 1 => {
+            Ok(ui::value::draw_type(evaluate(&call.args[0], scope)?.ty()))
+        }
+        _ => Ok(ui::value::draw(&evaluate(expr, scope)?)),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use windlass_state::Output;
-use windlass_value::{Kind, Marks, Str, Type, Value, go_quote};
+use windlass_value::{Kind, Marks, Str, Type, Value};
 
 use super::{inert, put};
 
@@ -49,7 +49,7 @@ fn write(mut out: &mut String, value: &Value, indent: usize) {
         Kind::Bool(truth) => put!(out, "{truth}"),
         Kind::Number(number) => put!(out, "{number}"),
         Kind::String(text) if text.contains('\n') => heredoc(out, text, indent),
-        Kind::String(text) => out.push_str(&go_quote(text)),
+        Kind::String(text) => out.push_str(&windlass_go::quote(text)),
         Kind::Tuple(_) | Kind::Object(_) => container(out, value, indent),
         Kind::List(_) | Kind::Set(_) | Kind::Map(_) => {
             put!(out, "{}(", conversion(value.ty()).unwrap_or_default());
@@ -64,7 +64,7 @@ fn container(mut out: &mut String, value: &Value, indent: usize) {
     out.push(open);
     for (step, child) in value.steps() {
         put!(out, "\n{:1$}", "", indent + 2);
-        step.name().iter().for_each(|name| put!(out, "{} = ", go_quote(name)));
+        step.name().iter().for_each(|name| put!(out, "{} = ", windlass_go::quote(name)));
         write(out, child, indent + 2);
         out.push_str(separator);
     }
@@ -83,4 +83,27 @@ fn heredoc(mut out: &mut String, text: &str, indent: usize) {
     for line in text.split('\n').chain([marker.as_str()]) {
         put!(out, "\n{:indent$}{}", "", inert(line));
     }
+}
+
+/// A type as `console` shows it.
+pub fn draw_type(ty: &Type) -> String {
+    let parts: Vec<_> = match ty {
+        Type::Object(attributes) => {
+            attributes.iter().map(|it| format!("{}: {}", it.name, draw_type(&it.ty))).collect()
+        }
+        _ => ty.children().map(draw_type).collect(),
+    };
+    let (open, close) = match ty {
+        Type::List(_) => ("list(", ")"),
+        Type::Set(_) => ("set(", ")"),
+        Type::Map(_) => ("map(", ")"),
+        Type::Tuple(_) => ("tuple([", "])"),
+        Type::Object(_) => ("object({", "})"),
+        _ => return ty.to_string(),
+    };
+    if parts.is_empty() || ty.element().is_some() && !parts[0].contains('\n') {
+        return format!("{open}{}{close}", parts.concat());
+    }
+    let lines: String = parts.iter().map(|part| format!("\n{part},").replace('\n', "\n    ")).collect();
+    format!("{open}{lines}\n{close}")
 }

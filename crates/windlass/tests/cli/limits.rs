@@ -59,6 +59,13 @@ fn values_that_grow_from_local_to_local() {
 }
 
 #[test]
+fn types_that_grow_with_no_elements() {
+    refuses(&chain(64, "1", "true ? null : [@, @]"), "limit of 4000000 parts");
+    refuses(&chain(64, "1", "[true ? null : { a = @, b = @ }]"), "limit of 4000000 parts");
+    refuses(&chain(300, "1", "true ? null : [@]"), "256 levels");
+}
+
+#[test]
 fn the_deepest_value_survives_a_saved_plan_and_the_state() {
     let resource = "resource \"terraform_data\" \"it\" { input = local.l256 }\n";
     let folder = Folder::new(&(chain(256, "1", "{ a = @ }") + resource));
@@ -83,7 +90,7 @@ fn generated_text() {
     ] {
         refuses(&output(expression), "limit of 256 MiB");
     }
-    refuses(&output(r#"format("%1000001s", "")"#), "wider than 1000000");
+    refuses(&output(r#"format("%1000001s", "")"#), "limit of 1000000");
 }
 
 #[test]
@@ -103,6 +110,20 @@ fn no_fallback_stands_in_for_a_value_past_a_limit() {
     );
     refuses(&output(&format!("can(jsondecode(\"{}{}\"))", "[".repeat(600), "]".repeat(600))), "256 levels");
     refuses(&output(&format!("can(yamldecode(\"{}{}\"))", "[".repeat(300), "]".repeat(300))), "250 levels");
+    // A short commit hash can read as such a number.
+    for number in [
+        r#"tonumber("1e234567")"#,
+        r#"-"1e234567""#,
+        r#""1e234567" > 1"#,
+        r#"sum(["1e234567"])"#,
+        r#"jsondecode("1e234567")"#,
+        r#"yamldecode("1e234567")"#,
+        "1e99999 * 1e99999",
+    ] {
+        refuses(&output(&format!("can({number})")), "1e100000");
+    }
+    refuses(&output(r#"can(format("%.1000001f", 1))"#), "limit of 1000000");
+    refuses(&output(&format!("can(fileset(\".\", \"{}\"))", "{a,b}".repeat(14))), "10000 alternatives");
 }
 
 #[test]

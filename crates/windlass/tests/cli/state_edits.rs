@@ -87,6 +87,7 @@ fn the_console_answers_as_tofus_does() {
         "1\n[\n  toset([\"a\"]),\n  tomap({ a = null }),\n]\n",
         "\"a\\nb\"",
         "sensitive(length(module.m))",
+        "type({ a = [1, {}], b = tolist([{ z = true }]), c = null, d = toset([1]) })",
     ] {
         let mut theirs = windlass_testkit::peers::tofu();
         theirs.current_dir(folder.path("")).arg("console");

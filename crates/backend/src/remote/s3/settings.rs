@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use md5::{Digest, Md5};
 use windlass_fetch::aws::{Keys, Region, Role, Sources, WebToken};
-use windlass_fetch::{Client, Proxies, Request, Retries, Tls, expand_home, percent_encode, variable};
+use windlass_fetch::{Client, Proxies, Request, Retries, Tls, percent_encode, variable};
+use windlass_go::path::expand_home;
 use windlass_provider::{Attribute, Block, Nested, Nesting};
 use windlass_state::StateError;
 use windlass_value::Type;
@@ -161,7 +162,7 @@ fn sources(given: Settings<'_>, region: &Region) -> Result<Sources, Error> {
     let keys = given.text("access_key", &[]).zip(given.text("secret_key", &[]));
     let files = |name, single: Option<String>| -> Vec<PathBuf> {
         let listed = given.texts(name);
-        listed.iter().chain(single.iter().filter(|_| listed.is_empty())).map(|it| expand_home(it)).collect()
+        listed.iter().chain(single.iter().filter(|_| listed.is_empty())).map(expand_home).collect()
     };
     let uses_ipv6 = given
         .text("ec2_metadata_service_endpoint_mode", &["AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"])
@@ -191,8 +192,10 @@ fn sources(given: Settings<'_>, region: &Region) -> Result<Sources, Error> {
 /// `prefix` comes before some names in the older spelling.
 fn role(given: Settings<'_>, prefix: &str, arn: String) -> Result<Role, Error> {
     let name = |name| format!("{prefix}{name}");
-    let duration = given.text("duration", &[]).map(|it| humantime::parse_duration(&it)).transpose();
-    let seconds = duration.map_err(|_| invalid("duration"))?.map(|it| it.as_secs());
+    let duration = given
+        .text("duration", &[])
+        .map(|it| windlass_go::duration::parse(&it).ok_or_else(|| invalid("duration")));
+    let seconds = duration.transpose()?.map(|it| it.as_secs());
     Ok(Role {
         arn,
         session_name: given.text("session_name", &[]),

@@ -1,8 +1,8 @@
 //! The `wait` block.
 
-use regex::Regex;
 use serde_json::Value as Json;
 use windlass_cluster::{Cluster, Object, Verdict};
+use windlass_go::regexp::Regexp;
 use windlass_provider::Problem;
 use windlass_value::{Path, Value};
 
@@ -20,7 +20,7 @@ fn invalid(detail: impl std::fmt::Display) -> Problem {
 }
 
 /// Each field that must match, with the pattern for it.
-fn matchers(settings: &Value) -> impl Iterator<Item = Result<(Path, Regex), Problem>> {
+fn matchers(settings: &Value) -> impl Iterator<Item = Result<(Path, Regexp), Problem>> {
     let given = settings
         .attr("fields")
         .fields()
@@ -29,7 +29,7 @@ fn matchers(settings: &Value) -> impl Iterator<Item = Result<(Path, Regex), Prob
     given.map(|(field, pattern)| {
         Ok((
             field_path(field).map_err(invalid)?,
-            Regex::new(if pattern == "*" { "" } else { pattern }).map_err(invalid)?,
+            Regexp::new(if pattern == "*" { "" } else { pattern }).map_err(invalid)?,
         ))
     })
 }
@@ -81,14 +81,14 @@ fn condition(object: &Object, wanted: &Value) -> Verdict {
 }
 
 /// The field's value is not reported, since it may be a secret.
-fn field(object: &Object, path: &Path, pattern: &Regex) -> Verdict {
+fn field(object: &Object, path: &Path, pattern: &Regexp) -> Verdict {
     let is_met = match super::drift::at(&object.body, path) {
         Json::Null => false,
         Json::String(text) => pattern.is_match(text),
         Json::Array(_) | Json::Object(_) => {
             return Verdict::Hopeless(format!("{path} is not a string, number or bool"));
         }
-        scalar => pattern.is_match(&scalar.to_string()),
+        scalar => pattern.is_match(scalar.to_string()),
     };
     Verdict::until(is_met, || format!("{path} does not match {:?}", pattern.as_str()))
 }

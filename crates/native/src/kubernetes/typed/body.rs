@@ -1,9 +1,9 @@
 //! Between a typed resource's attributes and its object.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use regex::RegexSet;
 use serde_json::{Map, Value as Json, json};
 use windlass_cluster::Object;
+use windlass_go::regexp::Regexp;
 use windlass_value::{Type, Value};
 
 use super::super::session::Session;
@@ -92,10 +92,11 @@ impl Core {
     /// never told of and that are Kubernetes's own or ignored.
     pub(super) fn seen(self, known: &Value, live: &Object, session: Option<&Session>) -> Value {
         let (body, old) = (&live.body, nested(known, "metadata"));
-        let keys = |name: &str, ignored: Option<&RegexSet>| {
+        let keys = |name: &str, ignored: Option<&Vec<Regexp>>| {
             let is_shown = |key: &str| {
                 ignored.is_none_or(|it| {
-                    old.attr(name).get(key).is_some() || !(is_internal(key) || it.is_match(key))
+                    old.attr(name).get(key).is_some()
+                        || !(is_internal(key) || it.iter().any(|pattern| pattern.is_match(key)))
                 })
             };
             text_map(json_entries(&body["metadata"][name]).filter(|(key, _)| is_shown(key)))

@@ -4,7 +4,6 @@ mod hooks;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
 
 use serde_json::{Value as Json, json};
 use windlass_config::LANGUAGE_VERSION;
@@ -31,7 +30,7 @@ pub fn is_on() -> bool {
 
 /// `fields` is an object, whose entries go over the usual ones.
 fn emit(kind: &str, message: &str, fields: Json) {
-    let now = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
+    let now = format!("{:.6}", jiff::Timestamp::now());
     let mut line =
         json!({"@level": "info", "@message": message, "@module": "tofu.ui", "@timestamp": now, "type": kind});
     if let (Some(line), Json::Object(fields)) = (line.as_object_mut(), fields) {

@@ -1,7 +1,7 @@
 //! A resource's body, whose schema tells attributes from nested blocks.
 
 use windlass_provider::{Block, Nested, Nesting};
-use windlass_value::{Step, Value, go_quote};
+use windlass_value::{Step, Value};
 
 use super::{Drawing, Mark, Pair, Place, Row, align};
 use crate::ui::put;
@@ -30,7 +30,9 @@ impl Drawing<'_> {
                 }
                 self.line(place.depth + 1, mark);
                 put!(self.out, "{name} ");
-                step.iter().filter_map(Step::name).for_each(|label| put!(self.out, "{} ", go_quote(label)));
+                step.iter()
+                    .filter_map(Step::name)
+                    .for_each(|label| put!(self.out, "{} ", windlass_go::quote(label)));
                 self.within(Step::Attr(name.clone()), |this| {
                     this.nested_block(one, step, nested, is_sensitive, place.inner(false));
                 });

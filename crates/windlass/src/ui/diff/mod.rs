@@ -9,7 +9,7 @@ mod text;
 use std::fmt::{self, Display};
 
 use windlass_syntax::is_identifier;
-use windlass_value::{Kind, Path, Step, Str, Value, go_quote};
+use windlass_value::{Kind, Path, Step, Str, Value};
 
 use super::{FAINT, GREEN, RED, YELLOW, counted, paint, put};
 
@@ -187,7 +187,7 @@ impl<'a> Drawing<'a> {
                 self.arrow();
             }
             match side.kind() {
-                Kind::String(text) => self.out.push_str(&go_quote(text)),
+                Kind::String(text) => self.out.push_str(&windlass_go::quote(text)),
                 Kind::Bool(truth) => put!(self.out, "{truth}"),
                 Kind::Number(number) => put!(self.out, "{number}"),
                 Kind::Null(_) => put!(self.out, "{}", paint(FAINT, "null")),
@@ -251,7 +251,8 @@ impl<'a> Drawing<'a> {
             let child = pair.child(name);
             // An object has every attribute of its type, so there null means that it is not set.
             let is_unset = !is_map && child.sides().all(Value::is_null);
-            let label = if is_map || !is_identifier(name) { go_quote(name) } else { name.to_string() };
+            let label =
+                if is_map || !is_identifier(name) { windlass_go::quote(name) } else { name.to_string() };
             (!is_unset).then(|| Row { name: name.clone(), label, pair: child })
         };
         let rows: Vec<_> = align::names(pair).into_iter().filter_map(row).collect();

@@ -3,115 +3,17 @@
 //! The two look alike but differ quietly: in RE2 `\d`, `\s`, `\w` and `\b` are ASCII only, a brace that is
 //! not a repeat is a literal, and `[`, `&&` and `--` mean nothing inside a class.
 
-use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
-use regex::{Captures, Match, Regex, RegexBuilder};
+use super::Error;
 
-use crate::limits::{Limit, check_string};
-
-const MOST_CACHED: usize = 1024;
 const MOST_REPEATS: u32 = 1000;
-const MOST_COMPILED_BYTES: usize = 128 << 20;
 
-/// What is wrong with a pattern. It never quotes the pattern, which may be secret.
-#[derive(Debug, thiserror::Error)]
-#[error("invalid regular expression: {0}")]
-pub struct PatternError(&'static str);
-
-pub struct Pattern {
-    pub regex: Regex,
-    /// The name of each capture group, from group 1 on. Names may repeat.
-    pub names: Vec<Option<String>>,
-}
-
-impl Pattern {
-    /// Compiles a pattern, or finds it already compiled.
-    pub fn get(source: &str) -> Result<Arc<Self>, PatternError> {
-        static CACHE: LazyLock<RwLock<HashMap<String, Arc<Pattern>>>> = LazyLock::new(RwLock::default);
-        if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(source) {
-            return Ok(Arc::clone(known));
-        }
-        let pattern = Arc::new(Self::compile(source)?);
-        let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
-        if cache.len() >= MOST_CACHED {
-            cache.clear();
-        }
-        cache.insert(source.to_owned(), Arc::clone(&pattern));
-        Ok(pattern)
-    }
-
-    fn compile(source: &str) -> Result<Self, PatternError> {
-        let mut rewriter = Rewriter { rest: source, out: String::new(), names: Vec::new() };
-        rewriter.pattern()?;
-        let built = RegexBuilder::new(&rewriter.out).size_limit(MOST_COMPILED_BYTES).build();
-        let regex = built.map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => PatternError("it compiles to more than the limit of 128 MiB"),
-            _ => {
-                PatternError("check its parentheses, class names, and that each *, + or ? follows something")
-            }
-        })?;
-        Ok(Self { regex, names: rewriter.names })
-    }
-
-    /// Replaces every match. In `template`, `$1`, `$name` and `${name}` stand for groups and `$$` for `$`.
-    pub fn replace_all(&self, text: &str, template: &str) -> Result<String, Limit> {
-        let (mut out, mut done) = (String::new(), 0);
-        let mut skip = |out: &mut String, found: Match| {
-            out.push_str(&text[std::mem::replace(&mut done, found.end())..found.start()]);
-            check_string(out.len())
-        };
-        // Finding the groups of a match takes longer than finding the match.
-        if template.contains('$') {
-            for groups in self.regex.captures_iter(text) {
-                skip(&mut out, groups.get_match())?;
-                self.expand(template, &groups, &mut out)?;
-            }
-        } else {
-            for found in self.regex.find_iter(text) {
-                skip(&mut out, found)?;
-                out.push_str(template);
-            }
-        }
-        Ok(out + &text[done..])
-    }
-
-    fn expand(&self, mut template: &str, groups: &Captures, out: &mut String) -> Result<(), Limit> {
-        while let Some((before, after)) = template.split_once('$') {
-            out.push_str(before);
-            if let Some((name, rest)) = group_reference(after) {
-                out.push_str(self.group(name, groups).unwrap_or(""));
-                check_string(out.len())?;
-                template = rest;
-            } else {
-                out.push('$');
-                template = after.strip_prefix('$').unwrap_or(after);
-            }
-        }
-        out.push_str(template);
-        Ok(())
-    }
-
-    fn group<'t>(&self, name: &str, groups: &Captures<'t>) -> Option<&'t str> {
-        let found = match name.parse() {
-            Ok(number) if name == "0" || !name.starts_with('0') => groups.get(number),
-            _ => (1..)
-                .zip(&self.names)
-                .find_map(|(at, each)| groups.get(at).filter(|_| each.as_deref() == Some(name))),
-        };
-        found.map(|group| group.as_str())
-    }
-}
-
-/// Splits `name...` or `{name}...` into the name and the rest.
-fn group_reference(text: &str) -> Option<(&str, &str)> {
-    let braced = text.strip_prefix('{');
-    let text = braced.unwrap_or(text);
-    let (name, rest) =
-        text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
-    let rest = if braced.is_some() { rest.strip_prefix('}')? } else { rest };
-    (!name.is_empty()).then_some((name, rest))
+/// The pattern in the syntax of the `regex` crate, which refuses what this lets pass, and its groups' names.
+pub(super) fn rewrite(source: &str) -> Result<(String, Vec<Option<String>>), Error> {
+    let mut rewriter = Rewriter { rest: source, out: String::new(), names: Vec::new() };
+    rewriter.pattern()?;
+    Ok((rewriter.out, rewriter.names))
 }
 
 struct Rewriter<'a> {
@@ -143,12 +45,12 @@ impl<'a> Rewriter<'a> {
         let _ = write!(self.out, "\\x{{{:x}}}", u32::from(character));
     }
 
-    fn pattern(&mut self) -> Result<(), PatternError> {
+    fn pattern(&mut self) -> Result<(), Error> {
         let mut after_repeat = false;
         while !self.rest.is_empty() {
             let is_repeat = self.repeat()?;
             if is_repeat && after_repeat {
-                return Err(PatternError("one repetition cannot directly follow another"));
+                return Err(Error::Syntax("one repetition cannot directly follow another"));
             }
             after_repeat = is_repeat;
             if !is_repeat {
@@ -159,7 +61,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Copies a repetition operator, if one comes next.
-    fn repeat(&mut self) -> Result<bool, PatternError> {
+    fn repeat(&mut self) -> Result<bool, Error> {
         let length = match self.rest.as_bytes() {
             [b'*' | b'+' | b'?', ..] => 1,
             [b'{', inside @ ..] => {
@@ -177,7 +79,7 @@ impl<'a> Rewriter<'a> {
                 let too_many =
                     |text: &str| !text.is_empty() && !text.parse().is_ok_and(|n: u32| n <= MOST_REPEATS);
                 if too_many(least) || too_many(most) {
-                    return Err(PatternError("a repeat count cannot exceed 1000"));
+                    return Err(Error::Syntax("a repeat count cannot exceed 1000"));
                 }
                 length + 2
             }
@@ -189,7 +91,7 @@ impl<'a> Rewriter<'a> {
         Ok(true)
     }
 
-    fn atom(&mut self) -> Result<(), PatternError> {
+    fn atom(&mut self) -> Result<(), Error> {
         const ASSERTIONS: [(&str, &str); 4] =
             [(r"\A", r"\A"), (r"\z", r"\z"), (r"\b", r"(?-u:\b)"), (r"\B", r"(?-u:\B)")];
         if let Some((_, rewritten)) = ASSERTIONS.iter().find(|(written, _)| self.eat(written)) {
@@ -211,21 +113,23 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn group(&mut self) -> Result<(), PatternError> {
+    fn group(&mut self) -> Result<(), Error> {
         if self.eat("?)") {
             return Ok(());
         }
         self.out.push('(');
         if self.rest.starts_with("?<=") || self.rest.starts_with("?<!") {
-            return Err(PatternError("lookbehind is not supported"));
+            return Err(Error::Syntax("lookbehind is not supported"));
         } else if self.eat("?P<") || self.eat("?<") {
             let is_word = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             let name = self.until(">").filter(|name| !name.is_empty()).filter(is_word);
-            self.names.push(Some(name.ok_or(PatternError("a group's name must be a word"))?.to_owned()));
+            self.names.push(Some(name.ok_or(Error::Syntax("a group's name must be a word"))?.to_owned()));
         } else if self.eat("?") {
             let length = self.rest.find(|flag| !"imsU-".contains(flag)).unwrap_or(self.rest.len());
             if !self.rest[length..].starts_with([':', ')']) {
-                return Err(PatternError("lookahead is not supported, and the only flags are i, m, s and U"));
+                return Err(Error::Syntax(
+                    "lookahead is not supported, and the only flags are i, m, s and U",
+                ));
             }
             self.out.extend(["?", &self.rest[..=length]]);
             self.rest = &self.rest[length + 1..];
@@ -235,7 +139,7 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn class(&mut self) -> Result<(), PatternError> {
+    fn class(&mut self) -> Result<(), Error> {
         let negated = self.eat("^");
         self.out.push_str(if negated { "[^" } else { "[" });
         let mut first = true;
@@ -246,7 +150,7 @@ impl<'a> Rewriter<'a> {
                 const POSIX: &str =
                     "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
                 if !POSIX.split(' ').any(|known| name.trim_start_matches(['[', ':', '^']) == known) {
-                    return Err(PatternError("there is no character class of that name"));
+                    return Err(Error::Syntax("there is no character class of that name"));
                 }
                 self.out.extend([name, ":]"]);
             } else if !self.named_class()? {
@@ -264,7 +168,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Copies a class such as `\d` or `\p{Greek}`, if one comes next.
-    fn named_class(&mut self) -> Result<bool, PatternError> {
+    fn named_class(&mut self) -> Result<bool, Error> {
         let &[b'\\', letter, ..] = self.rest.as_bytes() else { return Ok(false) };
         let mut negated = letter.is_ascii_uppercase();
         let ascii = match letter.to_ascii_lowercase() {
@@ -283,7 +187,7 @@ impl<'a> Rewriter<'a> {
                 } else {
                     self.next().map(String::from)
                 };
-                let name = name.ok_or(PatternError("\\p needs a class name"))?;
+                let name = name.ok_or(Error::Syntax("\\p needs a class name"))?;
                 negated ^= name.starts_with('^');
                 format!("\\p{{{}}}", name.trim_start_matches('^'))
             }
@@ -293,10 +197,9 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Reads one character, which may be escaped.
-    fn character(&mut self) -> Result<char, PatternError> {
-        const BAD_ESCAPE: PatternError =
-            PatternError("it has an unknown escape; backreferences are not supported");
-        let first = self.next().ok_or(PatternError("a closing ] is missing"))?;
+    fn character(&mut self) -> Result<char, Error> {
+        const BAD_ESCAPE: Error = Error::Syntax("it has an unknown escape; backreferences are not supported");
+        let first = self.next().ok_or(Error::Syntax("a closing ] is missing"))?;
         if first != '\\' {
             return Ok(first);
         }

@@ -1,5 +1,7 @@
 //! Slash-separated paths, handled as text without asking the file system.
 
+use std::path::{Path, PathBuf};
+
 /// The shortest path that names the same place, if there are no links.
 pub fn clean(path: &str) -> String {
     let rooted = path.starts_with('/');
@@ -24,7 +26,8 @@ pub fn resolve(base: &str, path: &str) -> String {
     if path.starts_with('/') || base.is_empty() { clean(path) } else { clean(&format!("{base}/{path}")) }
 }
 
-pub fn base_name(path: &str) -> &str {
+/// The last element.
+pub fn base(path: &str) -> &str {
     match path.trim_end_matches('/').rsplit('/').next() {
         _ if path.is_empty() => ".",
         None | Some("") => "/",
@@ -32,7 +35,8 @@ pub fn base_name(path: &str) -> &str {
     }
 }
 
-pub fn directory(path: &str) -> String {
+/// All but the last element.
+pub fn dir(path: &str) -> String {
     clean(&path[..path.rfind('/').map_or(0, |slash| slash + 1)])
 }
 
@@ -44,4 +48,16 @@ pub fn relative(base: &str, target: &str) -> String {
     let shared = parts(base).zip(parts(target)).take_while(|(a, b)| a == b).count();
     let up = parts(base).skip(shared).map(|_| "..");
     clean(&up.chain(parts(target).skip(shared)).collect::<Vec<_>>().join("/"))
+}
+
+/// The last element's suffix, from its final dot.
+pub fn extension(path: &str) -> &str {
+    path.rfind(['.', '/']).map(|at| &path[at..]).filter(|suffix| suffix.starts_with('.')).unwrap_or_default()
+}
+
+/// A path in which a first element `~` stands for the home folder, if there is one.
+pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let rest = path.strip_prefix("~").ok();
+    rest.zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
