@@ -8,11 +8,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::fs::{FlockOperation, fcntl_lock};
-use rustix::io::Errno;
-use windlass_state::{StateError, Store, private_file};
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::libc;
+use parking_lot::{Mutex, MutexGuard};
+use windlass_state::{StateError, Store};
+use windlass_system::files;
 
 use crate::{Backend, LockError, LockInfo};
 
@@ -23,7 +25,7 @@ pub struct Local {
 
 #[derive(Default)]
 struct Held {
-    /// Closing any handle on a file drops the process's lock on it, so there is only this one.
+    /// Except on Linux, closing any handle on a file drops the process's lock on it, so there is only this one.
     file: Option<File>,
     is_backed_up: bool,
 }
@@ -34,7 +36,7 @@ impl Local {
     }
 
     fn held(&self) -> MutexGuard<'_, Held> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.lock()
     }
 
     fn sibling(&self, prefix: &str, suffix: &str) -> PathBuf {
@@ -54,7 +56,7 @@ impl Local {
         if let Some(folder) = self.path.parent() {
             fs::create_dir_all(folder)?;
         }
-        private_file().read(true).open(&self.path)
+        files::private().read(true).open(&self.path)
     }
 
     fn contents(&self, held: &Held) -> io::Result<Vec<u8>> {
@@ -81,7 +83,7 @@ impl Local {
         if previous.is_empty() {
             return Ok(());
         }
-        private_file().truncate(true).open(self.sibling("", ".backup"))?.write_all(previous)
+        files::create_private(&self.sibling("", ".backup"))?.write_all(previous)
     }
 
     fn replace(&self, held: &mut Held, snapshot: &[u8]) -> io::Result<()> {
@@ -94,11 +96,25 @@ impl Local {
             self.back_up(&self.contents(held)?)?;
             held.is_backed_up = true;
         }
-        let mut copy = private_file().truncate(true).open(self.pending_path())?;
+        let mut copy = files::create_private(&self.pending_path())?;
         copy.write_all(snapshot)?;
         copy.sync_data()?;
         overwrite(file, snapshot)?;
         fs::remove_file(self.pending_path())
+    }
+}
+
+/// Says whether the lock was free. It excludes the peers' `F_SETLK`.
+fn take_lock(file: &File) -> io::Result<bool> {
+    let whole = libc::flock { l_type: libc::F_WRLCK as _, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+    // This kind belongs to the handle, and so lasts although the configuration reads the state file.
+    #[cfg(target_os = "linux")]
+    let request = FcntlArg::F_OFD_SETLK(&whole);
+    #[cfg(not(target_os = "linux"))]
+    let request = FcntlArg::F_SETLK(&whole);
+    match fcntl(file, request) {
+        Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
+        outcome => Ok(outcome.map(|_| true)?),
     }
 }
 
@@ -107,15 +123,20 @@ fn read_or_empty(path: &Path) -> io::Result<Vec<u8>> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
 }
 
-/// The file grows by spaces and shrinks from spaces, so that it stays valid JSON, also if the disk is full.
+/// The file grows by spaces and shrinks from spaces, so that it stays valid JSON if the disk is full. While it
+/// is part old and part new its first byte is zero, since such a mixture could be valid JSON too.
 fn overwrite(file: &File, contents: &[u8]) -> io::Result<()> {
     let length = file.metadata()?.len();
     let spaces = vec![b' '; contents.len().abs_diff(usize::try_from(length).unwrap_or(0))];
+    let mut padded = contents.to_vec();
     if length < contents.len() as u64 {
         file.write_all_at(&spaces, length).or_else(|error| file.set_len(length).and(Err(error)))?;
-        file.write_all_at(contents, 0)?;
     } else {
-        file.write_all_at(&[contents, &spaces].concat(), 0)?;
+        padded.extend(spaces);
+    }
+    if let Some(first) = padded.first_mut().map(std::mem::take) {
+        file.write_all_at(&padded, 0)?;
+        file.write_all_at(&[first], 0)?;
     }
     file.set_len(contents.len() as u64)?;
     file.sync_data()
@@ -146,14 +167,17 @@ impl Store for Local {
 }
 
 impl Backend for Local {
+    fn place(&self) -> String {
+        let absolute = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        let unborn = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        absolute.canonicalize().ok().or_else(unborn).unwrap_or_else(|| absolute.clone()).display().to_string()
+    }
+
     fn try_lock(&self, info: &LockInfo) -> Result<(), LockError> {
         let failed = |error| LockError::from(StateError::file("lock", &self.path)(error));
         let file = self.open().map_err(failed)?;
-        match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
-            Err(Errno::AGAIN | Errno::ACCESS) => {
-                return Err(LockError::Held(fs::read(self.lock_info_path()).ok().and_then(LockInfo::parse)));
-            }
-            outcome => outcome.map_err(|errno| failed(errno.into()))?,
+        if !take_lock(&file).map_err(failed)? {
+            return Err(LockError::Held(fs::read(self.lock_info_path()).ok().and_then(LockInfo::parse)));
         }
         // The last holder removes a file that it leaves empty, perhaps the one just opened.
         if file.metadata().map_err(failed)?.nlink() == 0 {
@@ -165,7 +189,7 @@ impl Backend for Local {
             self.mend(&held, file).map_err(failed)?;
         }
         let info = LockInfo { path: self.path.display().to_string(), ..info.clone() };
-        let file = private_file().truncate(true).open(self.lock_info_path()).map_err(failed)?;
+        let file = files::create_private(&self.lock_info_path()).map_err(failed)?;
         (&file).write_all(info.json().as_bytes()).map_err(failed)
     }
 

@@ -11,6 +11,11 @@ use crate::Error;
 
 /// A store that can be locked.
 pub trait Backend: Store {
+    /// Where the state is, for people. Two backends with one place hold one state.
+    fn place(&self) -> String {
+        self.name()
+    }
+
     /// Takes the lock or fails at once.
     fn try_lock(&self, info: &LockInfo) -> Result<(), LockError>;
 

@@ -1,7 +1,7 @@
 //! Declaring and reading the settings of a `backend` block.
 
-use windlass_fetch::variable;
 use windlass_provider::{Attribute, Block};
+use windlass_system::variable;
 use windlass_value::{Type, Value, convert};
 
 use crate::Error;
@@ -13,8 +13,8 @@ pub fn block(groups: &[(Type, &'static str)]) -> Block {
     Block::new(attributes.map(|(name, ty)| (name, Attribute::optional(ty.clone()))))
 }
 
-pub fn invalid(name: &str) -> Error {
-    Error::Invalid(name.into())
+pub fn invalid(name: &str, wanted: &'static str) -> Error {
+    Error::Invalid { name: name.into(), wanted }
 }
 
 pub fn missing(name: &str) -> Error {
@@ -40,7 +40,7 @@ impl Settings<'_> {
         let parse = |text: String| match &*text.to_lowercase() {
             "1" | "t" | "true" => Ok(true),
             "0" | "f" | "false" => Ok(false),
-            _ => Err(invalid(name)),
+            _ => Err(invalid(name, "true or false")),
         };
         self.text(name, variables).map(parse).transpose()
     }
@@ -50,7 +50,9 @@ impl Settings<'_> {
     }
 
     pub fn number(self, name: &str, variables: &[&str]) -> Result<Option<u32>, Error> {
-        self.text(name, variables).map(|text| text.parse().map_err(|_| invalid(name))).transpose()
+        self.text(name, variables)
+            .map(|text| text.parse().map_err(|_| invalid(name, "a whole number")))
+            .transpose()
     }
 
     pub fn texts(self, name: &str) -> Vec<String> {

@@ -104,7 +104,7 @@ impl Cluster {
         loop {
             wanted.body["metadata"]["resourceVersion"] = live.body["metadata"]["resourceVersion"].clone();
             match self.replace(&wanted).await {
-                Err(error) if error.has_reason("Conflict") && attempts < MAX_OVERWRITE_ATTEMPTS => {
+                Err(error) if error.is_conflict() && attempts < MAX_OVERWRITE_ATTEMPTS => {
                     live = self.get(&wanted).await?.ok_or(error)?;
                     attempts += 1;
                 }
@@ -177,7 +177,7 @@ impl Cluster {
     async fn unless_gone<T>(&self, object: &Object, answer: Result<T, Error>) -> Result<Option<T>, Error> {
         match answer {
             Ok(found) => Ok(Some(found)),
-            Err(error) if error.has_reason("NotFound") => Ok(None),
+            Err(error) if error.is_not_found() => Ok(None),
             // The objects of a deleted CRD get a bare 404, but so does anything behind a confused proxy.
             Err(error) if error.code() == Some(404) => {
                 match self.kind_in_any_version(&object.kind.api_version, &object.kind.name).await? {

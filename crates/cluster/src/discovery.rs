@@ -1,17 +1,18 @@
 //! What a cluster serves. Groups are asked one at a time and on need, so a broken one fails only its users.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::object::{api_path, check_typed, group_of, text};
 use crate::transport::Call;
-use crate::{Cluster, Error, Kind, Object, lock};
+use crate::{Cluster, Error, Kind, Object};
 
 /// Servers that know neither aggregated form answer with the plain list of groups.
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
@@ -100,7 +101,7 @@ struct AggregatedResource {
 
 impl Cache {
     fn kinds_of(&self, api_version: &str) -> Arc<tokio::sync::Mutex<Kinds>> {
-        lock(&self.kinds).entry(api_version.to_owned()).or_default().clone()
+        self.kinds.lock().entry(api_version.to_owned()).or_default().clone()
     }
 
     /// Saves asking the group for what the list of all APIs has told already.
@@ -154,6 +155,18 @@ impl Cluster {
         found.ok_or_else(|| Error::UnknownKind { api_version: api_version.into(), kind: name.into() })
     }
 
+    /// The kind of an object that was made earlier. Since then the cluster may have dropped its version, or with
+    /// `None` its CRD and so the object too.
+    pub async fn kind_of_stored(&self, api_version: &str, name: &str) -> Result<Option<Arc<Kind>>, Error> {
+        match self.kind(api_version, name).await {
+            // The kinds of `extensions` moved to other groups, so their absence there proves nothing.
+            Err(Error::UnknownKind { .. }) if group_of(api_version) != "extensions" => {
+                self.kind_in_any_version(api_version, name).await
+            }
+            other => other.map(Some),
+        }
+    }
+
     /// The kind in whichever version its group serves now, past the cache. `None` proves that no such object
     /// exists in the group.
     pub async fn kind_in_any_version(
@@ -163,7 +176,7 @@ impl Cluster {
     ) -> Result<Option<Arc<Kind>>, Error> {
         for served in self.group_versions().await? {
             if group_of(&served) == group_of(api_version) {
-                lock(&self.0.discovery.kinds).remove(&served);
+                self.0.discovery.kinds.lock().remove(&served);
                 match self.kind(&served, name).await {
                     Err(Error::UnknownKind { .. }) => {}
                     other => return other.map(Some),

@@ -8,7 +8,8 @@ pub enum Error {
     ExecPlugin { command: String, problem: String },
     #[error("the Kubernetes cluster at {server} is unreachable: {reason}")]
     Unreachable { server: String, reason: String },
-    /// `reason` is empty if the answer was not a Kubernetes status, as from a proxy on the way.
+    /// `reason` is empty if the answer was not a Kubernetes status, as from a proxy on the way, or said only
+    /// that the path is unknown.
     #[error("could not {action}: {message} (HTTP {code})")]
     Refused { action: String, code: u16, reason: String, message: String },
     #[error("could not {action}: the answer is not what a Kubernetes API server sends")]
@@ -57,7 +58,17 @@ impl Error {
         self.code().is_some_and(|code| code != 401)
     }
 
-    pub(crate) fn has_reason(&self, wanted: &str) -> bool {
+    pub fn is_not_found(&self) -> bool {
+        self.has_reason("NotFound")
+    }
+
+    /// Whether an admission webhook or policy has turned down what was sent. Only their words tell that from a
+    /// missing right.
+    pub(crate) fn is_denied(&self) -> bool {
+        matches!(self, Self::Refused { message, .. } if message.contains("denied the request") || message.contains("denied request"))
+    }
+
+    fn has_reason(&self, wanted: &str) -> bool {
         matches!(self, Self::Refused { reason, .. } if reason == wanted)
     }
 

@@ -16,7 +16,9 @@ mod wait;
 mod watch;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 pub use api::{Deletion, Selector};
 pub use connect::{ExecPlugin, Settings};
@@ -65,11 +67,6 @@ pub struct Clusters(Arc<Mutex<HashMap<Settings, Cluster>>>);
 
 impl Clusters {
     pub fn get(&self, settings: Settings) -> Cluster {
-        lock(&self.0).entry(settings).or_insert_with_key(|settings| Cluster::new(settings.clone())).clone()
+        self.0.lock().entry(settings).or_insert_with_key(|settings| Cluster::new(settings.clone())).clone()
     }
-}
-
-/// These mutexes guard plain maps, which a panic elsewhere cannot leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,14 +2,15 @@
 //! rules, so a table of ours could only be equal or wrong.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use crate::object::api_path;
 use crate::transport::Call;
-use crate::{Cluster, Error, Kind, Shape, lock};
+use crate::{Cluster, Error, Kind, Shape};
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -88,7 +89,7 @@ pub(crate) struct Place<'a> {
 
 impl Cluster {
     pub(crate) async fn schemas(&self, api_version: &str) -> Result<Arc<Schemas>, Error> {
-        let cell = lock(&self.0.schemas.documents).entry(api_version.to_owned()).or_default().clone();
+        let cell = self.0.schemas.documents.lock().entry(api_version.to_owned()).or_default().clone();
         let fetch = || async {
             let call = |path| Call::get(format!("read the OpenAPI schema of {api_version}"), path);
             match self

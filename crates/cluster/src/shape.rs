@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::schema::Place;
-use crate::{Cluster, Error, Kind, lock};
+use crate::{Cluster, Error, Kind};
 
 /// A CRD's schema is itself described by a schema that contains itself.
 const RECURSIVE: &str = ".JSONSchemaProps";
@@ -71,7 +71,7 @@ impl Cluster {
     pub async fn shape(&self, kind: &Kind) -> Result<Option<Arc<Shape>>, Error> {
         let Some(schemas) = self.schemas_if_served(&kind.api_version).await? else { return Ok(None) };
         let key = (kind.api_version.clone(), kind.name.clone());
-        let mut shapes = lock(&self.0.schemas.shapes);
+        let mut shapes = self.0.schemas.shapes.lock();
         if !shapes.contains_key(&key) {
             shapes.extend(schemas.root(kind).ok().map(|root| (key.clone(), Arc::new(Shape::of(root, 0)))));
         }
@@ -80,7 +80,7 @@ impl Cluster {
 
     /// Makes the next question about a group version go to the server.
     pub fn forget_schemas(&self, api_version: &str) {
-        lock(&self.0.schemas.documents).remove(api_version);
-        lock(&self.0.schemas.shapes).retain(|(known, _), _| known != api_version);
+        self.0.schemas.documents.lock().remove(api_version);
+        self.0.schemas.shapes.lock().retain(|(known, _), _| known != api_version);
     }
 }

@@ -116,7 +116,7 @@ impl Transport {
             let allowed = if error.code() == Some(429) || (retry_after.is_some() && error.is_transient()) {
                 MAX_THROTTLED_RETRIES
             } else if (call.method == Method::GET && error.is_transient())
-                || (call.method != Method::PUT && error.has_reason("Conflict"))
+                || (call.method != Method::PUT && error.is_conflict())
             {
                 MAX_FAILURE_RETRIES
             } else {
@@ -153,6 +153,10 @@ async fn refusal(call: &Call, response: Response<Body>) -> (Error, Option<Durati
 
 pub(crate) fn status_error(action: &str, code: StatusCode, status: &Value) -> Error {
     let (reason, message) = match status["kind"].as_str() {
+        // Without the name of what is missing, the server does not know the path at all.
+        Some("Status") if code == StatusCode::NOT_FOUND && text(&status["details"]["name"]).is_empty() => {
+            ("", text(&status["message"]).to_owned())
+        }
         Some("Status") => (text(&status["reason"]), without_quoted_patch(text(&status["message"]))),
         _ => ("", code.canonical_reason().unwrap_or("refused").to_owned()),
     };

@@ -94,7 +94,11 @@ impl Watch {
 
     async fn step(&mut self) -> Result<Option<Change>, Error> {
         if let Some(line) = self.lines.pop_front() {
-            return Ok(self.interpret(&line));
+            let change = self.interpret(&line);
+            if change.is_none() {
+                tokio::time::sleep(PAUSE).await;
+            }
+            return Ok(change);
         }
         match (&mut self.open, self.version.clone()) {
             (Some(body), _) => {

@@ -1,11 +1,12 @@
 //! File access whose errors name the file.
 
 use std::fs::{self, FileType};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use windlass_config::read_text;
 use windlass_syntax::{Diagnostic, Diagnostics};
+use windlass_system::files::{Readers, replace};
 
 use crate::Result;
 
@@ -37,14 +38,7 @@ pub fn list(folder: &Path) -> Result<Vec<(PathBuf, FileType)>> {
 
 /// An existing file holds its author's text too, so it is replaced in one step, through any link to it.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let replace = |target: PathBuf| {
-        let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        file.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
-        file.write_all(text.as_bytes())?;
-        file.persist(&target)?;
-        Ok(())
-    };
-    fs::canonicalize(path).map_or_else(|_| fs::write(path, text), replace).map_err(failure("write", path))
+    replace(path, text.as_bytes(), Readers::Usual).map_err(failure("write", path))
 }
 
 fn failure(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Diagnostics {

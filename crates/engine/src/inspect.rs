@@ -1,19 +1,18 @@
 //! Looking at the configuration with the values that a state or a plan gives its resources, for
-//! `console`, `import` and the assertions of tests.
+//! `console` and the assertions of tests.
 
 use std::collections::BTreeMap;
 
 use windlass_config::{Config, Inputs};
 use windlass_lang::{ProviderFunction, Scope};
-use windlass_provider::ImportKey;
-use windlass_state::{Instance, State, Stored};
+use windlass_state::{Instance, State};
 use windlass_syntax::{Call, Diagnostic, Diagnostics, Traversal};
-use windlass_value::addr::{InstanceAddr, Mode};
+use windlass_value::addr::InstanceAddr;
 use windlass_value::{Value, json};
 
-use crate::graph::{Graph, Kind, NodeId, Purpose};
+use crate::graph::{Graph, Kind, Purpose};
 use crate::providers::Providers;
-use crate::walk::{Errand, FrameScope, Phase, Start, Walk};
+use crate::walk::{FrameScope, Phase, Start, Walk};
 use crate::{Engine, Outcome, Plan, PlanMode};
 
 #[derive(Clone, Copy)]
@@ -56,7 +55,7 @@ impl Scope for RootScope<'_> {
 }
 
 impl Engine<'_> {
-    fn survey<'w>(
+    pub(crate) fn survey<'w>(
         &'w self,
         graph: &'w Graph<'w>,
         providers: &'w Providers<'w>,
@@ -93,64 +92,6 @@ impl Engine<'_> {
             |id| async move { walk.attempt(walk.evaluate_node(id)).await || !self.cancel.is_cancelled() };
         graph.dag.run(|id| (!matches!(graph.nodes[id].kind, Kind::Provider(_))).then(|| visit(id))).await;
         Ok(read(&RootScope(FrameScope::new(walk, &walk.root))))
-    }
-
-    /// `state` with an existing object in it. The resource's block need not have its arguments yet.
-    pub async fn import(
-        &self,
-        state: &State,
-        inputs: &Inputs,
-        addr: &InstanceAddr,
-        key: &ImportKey,
-    ) -> Outcome<State> {
-        let refuse = |summary, detail: String| Diagnostics::from(Diagnostic::error(summary, detail));
-        if state.instance(addr).is_some_and(|it| it.current.is_some()) {
-            return Err(refuse(
-                "Resource already managed",
-                format!("The state has {addr}. Remove it first with `state rm`."),
-            ));
-        }
-        let (graph, providers) =
-            Graph::build(self, Purpose::Import, &State::default(), &[], &mut Diagnostics::new()).await?;
-        let declared =
-            graph.declared_node(&addr.parent.block()).filter(|_| addr.resource().mode == Mode::Managed);
-        let undeclared = || {
-            refuse(
-                "Import target does not exist",
-                format!("Add a resource block for {addr} first. It may be empty."),
-            )
-        };
-        let node = declared.and_then(|id| graph.resource(id)).ok_or_else(undeclared)?;
-        let walk = &self.survey(&graph, &providers, Basis::State(state), inputs);
-        let needed = graph.dag.closure(declared, |_| true);
-        let is_wanted = |id: NodeId| {
-            needed[id] && (id == node.provider.node || !matches!(graph.nodes[id].kind, Kind::Provider(_)))
-        };
-        let is_complete =
-            graph.dag.run(|id| is_wanted(id).then(|| walk.attempt(walk.evaluate_node(id)))).await;
-        walk.finish(is_complete).await.into_result(())?;
-
-        let (frame, block) = walk.frame_at(addr.module()).zip(node.block).ok_or_else(undeclared)?;
-        let scope = FrameScope::new(walk, &frame);
-        let instances = scope.expand(&block.repetition)?.unwrap_or_default();
-        let no_key = || {
-            refuse(
-                "Import target does not exist",
-                format!("The configuration has no instance {addr}. Check its key."),
-            )
-        };
-        let each = instances.iter().find(|each| each.key == addr.key).ok_or_else(no_key)?;
-        let mut errand =
-            Errand::begin(walk, node, addr, None, scope.with_each(each).provider_key(node)?).await?;
-        let live = errand.import(key).await?;
-        let stored =
-            errand.store(&live, &Stored { dependencies: node.dependencies.clone(), ..Stored::default() })?;
-        let (mut state, provider) = (state.clone(), &node.provider.addr);
-        let instance =
-            Instance { current: Some(stored), ..state.instance(addr).cloned().unwrap_or_default() };
-        let source = self.launcher.spelling(&provider.source);
-        state.put(addr, &windlass_value::addr::ProviderConfigAddr { source, ..provider.clone() }, instance);
-        Ok(state)
     }
 }
 

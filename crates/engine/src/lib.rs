@@ -8,6 +8,7 @@ mod apply;
 mod contract;
 mod dag;
 mod graph;
+mod import;
 mod inspect;
 mod mock;
 mod order;

@@ -1,9 +1,11 @@
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+use windlass_system::files::{self, Readers};
+use windlass_system::{blocking, path_variable};
 
 use crate::Error;
 
@@ -21,9 +23,8 @@ pub struct Cache {
 impl Cache {
     /// `$WINDLASS_CACHE_DIR`, else `$XDG_CACHE_HOME/windlass`, else `~/.cache/windlass`.
     pub fn from_env() -> Result<Self, Error> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let root = variable(CACHE_VARIABLE)
-            .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("windlass")))
+        let root = path_variable(CACHE_VARIABLE)
+            .or_else(|| Some(path_variable("XDG_CACHE_HOME")?.join("windlass")))
             .or_else(|| Some(std::env::home_dir()?.join(".cache/windlass")))
             .ok_or(Error::NoCacheFolder)?;
         Ok(Self::at(std::path::absolute(&root).map_err(Error::file(&root))?))
@@ -53,11 +54,9 @@ impl Cache {
 
     /// Stores or replaces a file entry.
     pub fn write(&self, area: &str, key: &str, bytes: &[u8]) -> Result<(), Error> {
-        let (folder, path) = (self.create_area(area)?, self.path(area, key));
-        let mut file = tempfile::NamedTempFile::new_in(&folder).map_err(Error::file(&folder))?;
-        file.write_all(bytes).map_err(Error::file(&path))?;
-        file.persist(&path).map_err(|failure| Error::file(&path)(failure.error))?;
-        Ok(())
+        self.create_area(area)?;
+        let path = self.path(area, key);
+        files::replace(&path, bytes, Readers::Owner).map_err(Error::file(&path))
     }
 
     /// Gives a folder entry. If it is missing, one process calls `fill` with an empty folder while others wait.
@@ -87,16 +86,14 @@ impl Cache {
         Ok(path)
     }
 
-    fn create_area(&self, area: &str) -> Result<PathBuf, Error> {
+    fn create_area(&self, area: &str) -> Result<(), Error> {
         let folder = self.root.join(area);
         // Private, because entries can come from servers that asked for credentials.
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(Error::file(&folder))?;
-        Ok(folder)
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(Error::file(&folder))
     }
 }
 
 async fn lock(path: PathBuf) -> Result<File, Error> {
     let file = File::create(&path).map_err(Error::file(&path))?;
-    let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
-    locked.map_err(io::Error::other).flatten().map_err(Error::file(&path))
+    blocking(move || file.lock().map(|()| file)).await.map_err(Error::file(&path))
 }

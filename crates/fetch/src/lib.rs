@@ -17,13 +17,8 @@ pub use cache::{CACHE_VARIABLE, Cache};
 pub use client::{Body, Client, Progress, Proxies, Retries, Tls, Validators};
 pub use error::Error;
 pub use renewed::Renewed;
-pub use request::{Credentials, Request};
+pub use request::{Credentials, Request, without_secrets};
 pub use reqwest::{Method, Url};
-
-/// An environment variable that is set and not empty.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
 
 /// Makes text safe as one segment of a path or one value of a query.
 pub fn percent_encode(text: &str) -> String {

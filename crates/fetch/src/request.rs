@@ -109,8 +109,8 @@ impl Request {
 }
 
 /// The address without the parts that can hold a secret.
-pub(crate) fn without_secrets(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
+pub fn without_secrets(url: &Url) -> String {
+    format!("{}://{}{}", url.scheme(), url.authority().rsplit('@').next().unwrap_or_default(), url.path())
 }
 
 impl fmt::Display for Request {

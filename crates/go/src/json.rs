@@ -1,6 +1,10 @@
-//! Strings and floats as `encoding/json` writes them.
+//! Strings and floats as `encoding/json` reads and writes them.
 
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 /// Appends a string in quotes. By default Go escapes `<`, `>` and `&` too.
 pub fn write_string(out: &mut String, text: &str) {
@@ -49,4 +53,18 @@ pub fn write_float(out: &mut String, value: f64) {
         0.0 | 1e-6.. => write!(out, "{value}"),
         _ => write!(out, "{value:e}"),
     };
+}
+
+/// Go reads half of a surrogate pair as the replacement character, where `serde_json` refuses it.
+pub fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    // Pairs and escaped backslashes are matched only to be passed over.
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let [high, low, any] =
+            ["89abAB", "c-fC-F", "89a-fA-F"].map(|it| format!(r"\\u[dD][{it}][0-9a-fA-F]{{2}}"));
+        Regex::new(&format!(r"\\\\|{high}{low}|({any})")).expect("the pattern is a constant")
+    });
+    if !text.contains(r"\ud") && !text.contains(r"\uD") {
+        return Cow::Borrowed(text);
+    }
+    ESCAPES.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned())
 }

@@ -1,31 +1,19 @@
 //! File operations that leave nothing half done.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::FlockOperation;
+use windlass_system::blocking;
+use windlass_system::files::{Readers, create_parent};
 
 use crate::Error;
 
 /// Replaces a file in one step. If `path` is a link, the file behind it is replaced.
-pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let replace = || {
-        let folder = create_parent(&path)?;
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(&path)?;
-        Ok(())
-    };
-    replace().map_err(Error::file(&path))
-}
-
-pub fn create_parent(path: &Path) -> io::Result<&Path> {
-    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map(|()| folder)
+pub fn write(path: &Path, bytes: &[u8], readers: Readers) -> Result<(), Error> {
+    windlass_system::files::replace(path, bytes, readers).map_err(Error::file(path))
 }
 
 /// The sorted entries of a folder. One that does not exist has none.
@@ -38,12 +26,6 @@ pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>, Error> {
     let mut named: Vec<_> = named.collect();
     named.sort();
     Ok(named)
-}
-
-/// Runs file work off the runtime's threads.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let finished = tokio::task::spawn_blocking(work).await;
-    finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 /// Removes a folder or a link, if it is there. What a link points to stays.

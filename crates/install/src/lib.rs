@@ -21,7 +21,7 @@ pub use event::{Event, Outcome, Report, Trust};
 pub use hosts::{Authorization, Hosts, Login, Store};
 pub use modules::{InstalledModules, ModuleInstaller};
 pub use providers::{Executable, InitOptions, NativeVersions, Platform, Providers, Requirements, Selection};
-use windlass_fetch::variable;
+use windlass_system::variable;
 
 /// How many packages are fetched at once.
 const PARALLEL_DOWNLOADS: usize = 8;

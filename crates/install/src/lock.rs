@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use windlass_config::version::{Constraints, Version};
 use windlass_syntax::{Block, Diagnostic, Diagnostics, Expr, Schema, Source, parse_native};
+use windlass_system::files::Readers;
 use windlass_value::addr::ProviderSource;
 use windlass_value::{Str, hcl_quote};
 
@@ -61,7 +62,7 @@ impl LockFile {
     }
 
     pub fn write(&self) -> Result<(), Diagnostic> {
-        files::write(Path::new(LOCK_FILE), self.to_string().as_bytes(), 0o644)
+        files::write(Path::new(LOCK_FILE), self.to_string().as_bytes(), Readers::Usual)
             .map_err(|error| error.about("Failed to update dependency lock file", "Cannot write"))
     }
 

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::Error;
@@ -18,8 +19,7 @@ impl<T> Default for Memo<T> {
 
 impl<T: Clone> Memo<T> {
     pub async fn get(&self, key: &str, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        let slot =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default().clone();
+        let slot = self.0.lock().entry(key.into()).or_default().clone();
         slot.get_or_init(|| async { work.await.map_err(Arc::new) }).await.clone().map_err(Error::Shared)
     }
 }

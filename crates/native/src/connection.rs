@@ -1,9 +1,11 @@
 //! The settings that lead to a cluster, which the helm and kubernetes providers spell alike.
 
 use windlass_cluster::{ExecPlugin, Settings};
+use windlass_provider::Problem;
+use windlass_system::variable;
 use windlass_value::Value;
 
-use crate::fields::{flag, given, is_true, nested, text, texts, variable};
+use crate::fields::{flag, given, is_true, nested, text, texts};
 
 /// How the kubeconfig files are chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +31,13 @@ fn config_paths(rule: Paths, kubernetes: &Value) -> Vec<String> {
         None if several.is_empty() => of_variable.unwrap_or_default(),
         None => several,
     }
+}
+
+pub fn check_paths(kubernetes: &Value) -> Result<(), Problem> {
+    if text(kubernetes, "config_path").is_empty() || kubernetes.attr("config_paths").items().is_empty() {
+        return Ok(());
+    }
+    Err(Problem::new("Conflicting arguments", "Set either `config_path` or `config_paths`, not both."))
 }
 
 pub fn cluster_settings(rule: Paths, kubernetes: &Value) -> Settings {
@@ -61,7 +70,7 @@ pub fn cluster_settings(rule: Paths, kubernetes: &Value) -> Settings {
         proxy_url: given(kubernetes, "proxy_url"),
         exec,
     };
-    settings.or_environment(|name| variable(name).filter(|_| !name.starts_with("KUBE_CONFIG_PATH")))
+    settings.or_environment(variable)
 }
 
 /// The `kubernetes` backend spells them as the provider does.

@@ -1,5 +1,6 @@
 //! Reading arguments. Null counts as the type's zero, as it does in the real providers.
 
+use windlass_system::variable;
 use windlass_value::Value;
 
 pub fn text<'a>(object: &'a Value, name: &str) -> &'a str {
@@ -33,10 +34,6 @@ pub fn with_present<'a>(object: &Value, fields: impl IntoIterator<Item = (&'a st
 /// `object` with `defaults` in the place of nulls.
 pub fn with_defaults<'a>(object: &Value, defaults: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     with_present(object, defaults.into_iter().filter(|(name, _)| object.attr(name).is_null()))
-}
-
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 pub fn given(object: &Value, name: &str) -> Option<String> {

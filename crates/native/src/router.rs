@@ -73,10 +73,21 @@ const FAMILIES: &[Family] = &[
     },
 ];
 
+fn refused_families() -> Vec<String> {
+    let list = windlass_system::variable(PLUGINS_VARIABLE).unwrap_or_default();
+    list.split(',').map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect()
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{PLUGINS_VARIABLE} names {0:?}, which is not built in. Write `all`, or sources such as hashicorp/helm"
+)]
+pub struct UnknownFamily(String);
+
 impl Family {
     fn all_of(source: &ProviderSource) -> impl Iterator<Item = &'static Self> {
-        let (name, refused) = (source.short(), std::env::var(PLUGINS_VARIABLE).unwrap_or_default());
-        let is_refused = refused.split(',').map(str::trim).any(|it| it == "all" || it == name);
+        let name = source.short();
+        let is_refused = refused_families().iter().any(|it| it == "all" || *it == name);
         FAMILIES.iter().filter(move |family| !is_refused && family.source == name)
     }
 
@@ -100,6 +111,15 @@ pub struct Router {
 }
 
 impl Router {
+    /// A misspelt name would leave a provider built in without a word.
+    pub fn check_environment() -> Result<(), UnknownFamily> {
+        let is_known = |name: &String| name == "all" || FAMILIES.iter().any(|family| family.source == name);
+        refused_families()
+            .into_iter()
+            .find(|name| !is_known(name))
+            .map_or(Ok(()), |name| Err(UnknownFamily(name)))
+    }
+
     /// The real versions that windlass stands for.
     pub fn versions(source: &ProviderSource) -> Vec<Version> {
         Family::all_of(source).flat_map(Family::versions).collect()

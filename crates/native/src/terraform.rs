@@ -56,8 +56,7 @@ impl Provider for Builtin {
         let addr = call.addr.as_ref().map(ToString::to_string).unwrap_or_default();
         let name = addr.replacen(&format!("data.{}.", remote_state::TYPE), "", 1);
         let (config, encryption) = (config.clone(), (self.0)(name.strip_prefix("module.").unwrap_or(&name)));
-        let read = tokio::task::spawn_blocking(move || remote_state::read(&config, &encryption)).await;
-        Ok(read.map_err(|error| Problem::new("Failed to read the remote state", error))??)
+        Ok(windlass_system::blocking(move || remote_state::read(&config, &encryption)).await?)
     }
 
     async fn move_from(

@@ -4,8 +4,8 @@
 
 use bytes::Bytes;
 use prost::Message;
-use tokio::task::spawn_blocking;
 use windlass_fetch::Cache;
+use windlass_system::blocking;
 
 use crate::connection::Method;
 
@@ -33,14 +33,14 @@ impl Shelf {
 
     pub async fn read(&self, method: Method) -> Option<Bytes> {
         let (cache, key) = self.entry(method);
-        let stored = spawn_blocking(move || cache.read(SCHEMAS, &key)).await.ok()?.ok()??;
+        let stored = blocking(move || cache.read(SCHEMAS, &key)).await.ok()??;
         Bytes::decode_length_delimited(Bytes::from(stored)).ok()
     }
 
     /// The answer is stored with its length, as a file cut short by a power failure could still decode.
     pub async fn write(&self, method: Method, answer: &Bytes) {
         let ((cache, key), stored) = (self.entry(method), answer.encode_length_delimited_to_vec());
-        let _ = spawn_blocking(move || cache.write(SCHEMAS, &key, &stored)).await;
+        let _ = blocking(move || cache.write(SCHEMAS, &key, &stored)).await;
     }
 
     fn entry(&self, method: Method) -> (Cache, String) {

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use windlass_fetch::Cache;
 use windlass_provider::{Launcher, Problems, Provider, Provisioner};
@@ -49,8 +50,11 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn from_env(language_version: String) -> Result<Self, SettingsError> {
-        let (log, reattach) = (Log::from_env()?.map(Arc::new), Reattach::from_env()?);
+    pub fn from_env(
+        language_version: String,
+        terminal: impl std::io::Write + Send + 'static,
+    ) -> Result<Self, SettingsError> {
+        let (log, reattach) = (Log::from_env(terminal)?.map(Arc::new), Reattach::from_env()?);
         Ok(Self { language_version, cache: Cache::from_env().ok(), log, reattach })
     }
 }
@@ -84,13 +88,7 @@ impl Launcher for Plugins {
         let label = Label { name: source.short().into(), log: self.settings.log.clone() };
         let session = Session::start(source, origin, label)?;
 
-        let shared = self
-            .catalogs
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(source.clone())
-            .or_default()
-            .clone();
+        let shared = self.catalogs.lock().entry(source.clone()).or_default().clone();
         let shelf = self.settings.cache.clone().zip(sha256).map(|(cache, sha256)| Shelf::new(cache, &sha256));
         let load = || async { Catalog::load(&session, shelf).await.map(Arc::new) };
         let catalog = shared.get_or_try_init(load).await?.clone();

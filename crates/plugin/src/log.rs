@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::sync::{Mutex, PoisonError};
+use std::io::Write;
 
+use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
+use windlass_system::{files, variable};
 use windlass_value::Str;
 
 use crate::SettingsError;
@@ -46,19 +45,19 @@ impl Log {
         Self { least, as_json: false, secrets: Mutex::default(), sink: Mutex::new(Box::new(sink)) }
     }
 
-    /// `None` if logging is off. A level that has no meaning is `TRACE`, as for the peers.
-    pub fn from_env() -> Result<Option<Self>, SettingsError> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    /// `None` if logging is off. `terminal` takes it unless a file is named.
+    /// A level that has no meaning is `TRACE`, as for the peers.
+    pub fn from_env(terminal: impl Write + Send + 'static) -> Result<Option<Self>, SettingsError> {
         let wanted = variable("TF_LOG_PROVIDER").or_else(|| variable("TF_LOG"));
         let Some(wanted) = wanted.filter(|it| !it.eq_ignore_ascii_case("off")) else { return Ok(None) };
         let least = Level::parse(&wanted).unwrap_or(Level::Trace);
         let log = match variable("TF_LOG_PATH") {
             // Private, since providers log their requests.
-            Some(path) => match OpenOptions::new().create(true).append(true).mode(0o600).open(&path) {
+            Some(path) => match files::private().append(true).open(&path) {
                 Ok(file) => Self::new(least, file),
                 Err(error) => return Err(SettingsError::LogFile { path, error }),
             },
-            None => Self::new(least, io::stderr()),
+            None => Self::new(least, terminal),
         };
         let as_json = variable("TF_LOG").is_some_and(|it| it.eq_ignore_ascii_case("json"));
         Ok(Some(Self { as_json, ..log }))
@@ -71,10 +70,7 @@ impl Log {
         };
         let spellings =
             secrets.iter().flat_map(|it| std::iter::successors(Some(it.to_string()), quoted).take(3));
-        self.secrets
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(spellings.map(|it| (Reverse(it.len()), it)));
+        self.secrets.lock().extend(spellings.map(|it| (Reverse(it.len()), it)));
     }
 
     /// One line from a plugin: a JSON record, or text that may start with a level in brackets.
@@ -106,11 +102,11 @@ impl Log {
                 let _ = write!(line, " {name}={value}");
             }
         }
-        for (_, secret) in &*self.secrets.lock().unwrap_or_else(PoisonError::into_inner) {
+        for (_, secret) in &*self.secrets.lock() {
             line = line.replace(secret, "(sensitive value)");
         }
         line.push('\n');
         // A full disk must not fail the run that is being logged.
-        let _ = self.sink.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes());
+        let _ = self.sink.lock().write_all(line.as_bytes());
     }
 }

@@ -1,13 +1,14 @@
 //! One plugin for one provider configuration, which starts in the background and ends when dropped.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::Shared;
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::OnceCell;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -39,7 +40,7 @@ static LIVE: Mutex<Vec<Lifetime>> = Mutex::new(Vec::new());
 
 /// Lets the plugins of dropped providers finish exiting. Any that are left when the program ends are killed.
 pub async fn wait_for_exits() {
-    let live = LIVE.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let live = LIVE.lock().clone();
     for exiting in live.iter().filter(|it| it.released.is_cancelled()) {
         exiting.ended.cancelled().await;
     }
@@ -67,7 +68,7 @@ impl Session {
         let background = BACKGROUND.clone().map_err(|reason| failed_to_start(&name, &reason))?;
         let (report, started) = oneshot::channel();
         let (released, ended) = (CancellationToken::new(), CancellationToken::new());
-        let mut live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut live = LIVE.lock();
         live.retain(|it| !it.ended.is_cancelled());
         live.push(Lifetime { released: released.clone(), ended: ended.clone() });
         let running = run(source.clone(), origin, label, released.clone(), report);

@@ -24,7 +24,7 @@ pub struct Block {
     #[serde(default)]
     pub masked: Vec<Path>,
     #[serde(default)]
-    pub masked_if: Option<MaskIf>,
+    pub masked_if: Vec<MaskIf>,
     /// Two attributes, of which the second repeats the first. What is sensitive in the first is hidden in it.
     #[serde(default)]
     pub mirrored: Option<(Str, Str)>,

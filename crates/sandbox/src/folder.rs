@@ -1,8 +1,8 @@
 //! A sandbox's folder. Only files that the sandbox made are ever removed from it.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -81,13 +81,7 @@ impl Folder {
         let path = self.path(name);
         let parent = path.parent().unwrap_or(self.root());
         DirBuilder::new().recursive(true).mode(0o700).create(parent).map_err(Error::file(parent))?;
-        OpenOptions::new()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(&path)
-            .map_err(Error::file(&path))
+        windlass_system::files::create_private(&path).map_err(Error::file(&path))
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<(), Error> {

@@ -63,9 +63,7 @@ impl Package {
             Client::default().download(&request, &archive, Some(self.sha256), report).await?;
             progress(Event::Unpacking { package: self.name });
             let path = archive.clone();
-            tokio::task::spawn_blocking(move || self.unpack(&path, &folder))
-                .await
-                .map_err(Error::file(&archive))??;
+            windlass_system::blocking(move || self.unpack(&path, &folder)).await?;
             fs::remove_file(&archive).map_err(Error::file(&archive))
         };
         cache.folder("programs", &format!("{} {:?}", self.sha256, self.paths), fill).await

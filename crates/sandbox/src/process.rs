@@ -1,10 +1,10 @@
 //! Processes that can be told apart from a later one with the same number.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
+use windlass_system::process::{boot_id, start_of};
 
 use crate::Error;
 
@@ -43,12 +43,7 @@ impl Process {
 
 /// The machine's boot and the moment after it at which the process started, if it is alive.
 fn birth(pid: u32) -> Option<String> {
-    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    // The program's name comes first and may hold spaces. The state is field 3, the start time field 22.
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    let is_alive = !matches!(fields.next()?, "Z" | "X");
-    is_alive.then_some(format!("{}/{}", boot.trim(), fields.nth(18)?))
+    Some(format!("{}/{}", boot_id()?, start_of(pid).ok()??))
 }
 
 #[cfg(test)]

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
+use windlass_system::files;
 use windlass_value::addr::{InstanceAddr, ProviderConfigAddr};
 
 use crate::encryption::EncryptionError;
-use crate::{Encryption, Instance, StateError, format, private_file};
+use crate::{Encryption, Instance, StateError, format};
 
 const FORMAT: u64 = 1;
 
@@ -144,7 +145,7 @@ pub(crate) fn create(
 ) -> Result<File, StateError> {
     let aside = with_suffix(path, ".new");
     let write = || {
-        let file = private_file().truncate(true).open(&aside)?;
+        let file = files::create_private(&aside)?;
         records.into_iter().try_for_each(|record| record.append_to(&file, encryption))?;
         file.sync_data()?;
         fs::rename(&aside, path)?;

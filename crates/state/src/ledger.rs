@@ -10,7 +10,7 @@ use windlass_value::json;
 
 use crate::encryption::Opened;
 use crate::journal::{self, Contents, Record};
-use crate::{Encryption, Instance, Intent, Snapshot, State, StateError, Version};
+use crate::{Encryption, Instance, Intent, Snapshot, State, StateError, Verb, Version};
 
 /// Where the snapshots of one workspace are kept. Calls may block.
 pub trait Store: Send + Sync {
@@ -59,6 +59,7 @@ pub struct Ledger {
     pub(crate) encryption: Encryption,
     /// Whether the stored snapshot is not encrypted as it now should be.
     is_outdated: bool,
+    is_continued: bool,
     digest: String,
     /// What the store should hold: this, or a snapshot whose write failed but may have got through.
     stored: Version,
@@ -72,7 +73,7 @@ impl Ledger {
         let (mut ledger, left) = Self::load(store, encryption.clone())?;
         if let Some(left) = left.filter(|left| ledger.continues(left)) {
             ledger.snapshot.state = ledger.folded(&left).0;
-            ledger.unfinished = left.unfinished;
+            (ledger.unfinished, ledger.is_continued) = (left.unfinished, true);
         }
         Ok(ledger)
     }
@@ -91,6 +92,11 @@ impl Ledger {
             ledger.save(state, |_| Ok(()))?;
         } else {
             recovery.overtaken = ledger.set_aside(&left)?;
+            // Whoever wrote the state did not know of these either.
+            let is_open = |(addr, intent): &(_, Intent)| {
+                intent.verb == Verb::Create && ledger.state().instance(addr).is_none()
+            };
+            ledger.unfinished = left.unfinished.into_iter().filter(is_open).collect();
         }
         ledger.reset_journal()?;
         Ok((ledger, recovery))
@@ -102,7 +108,20 @@ impl Ledger {
         let (snapshot, digest) = (Snapshot::decode(&plain)?, journal::digest(&bytes));
         let left = journal::read(&store.journal_path(), &encryption)?;
         let (stored, attempted, unfinished) = (snapshot.version.clone(), Vec::new(), BTreeMap::new());
-        Ok((Self { store, snapshot, encryption, is_outdated, digest, stored, attempted, unfinished }, left))
+        Ok((
+            Self {
+                store,
+                snapshot,
+                encryption,
+                is_outdated,
+                is_continued: false,
+                digest,
+                stored,
+                attempted,
+                unfinished,
+            },
+            left,
+        ))
     }
 
     pub fn encryption(&self) -> &Encryption {
@@ -115,6 +134,11 @@ impl Ledger {
 
     pub fn version(&self) -> &Version {
         &self.snapshot.version
+    }
+
+    /// After [`Self::peek`]: whether the stored snapshot is one that the journal's run read or wrote.
+    pub fn is_continued(&self) -> bool {
+        self.is_continued
     }
 
     /// Provider calls that an earlier run began and never saw the end of.
@@ -178,8 +202,7 @@ impl Ledger {
     /// Stores the snapshot's state under its lineage, and under a serial after both its own and the stored one.
     pub fn replace(mut self, Snapshot { version, state }: Snapshot) -> Result<(), StateError> {
         self.snapshot.version = Version { serial: version.serial.max(self.version().serial), ..version };
-        self.unfinished
-            .retain(|addr, intent| intent.verb != journal::Verb::Create || state.instance(addr).is_none());
+        self.unfinished.retain(|addr, intent| intent.verb != Verb::Create || state.instance(addr).is_none());
         self.store_next(state, |_| Ok(()))?;
         self.reset_journal()
     }

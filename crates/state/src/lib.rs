@@ -18,14 +18,3 @@ pub use journal::{Intent, Verb};
 pub use ledger::{Ledger, Overtaken, Recovery, Store};
 pub use model::{CheckObject, CheckResult, CheckStatus, Instance, Output, ResourceState, State, Stored};
 pub use recorder::Recorder;
-
-use std::fs::OpenOptions;
-
-/// Options that create a file only its owner can read. State, journals and plans hold secrets.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true);
-    options
-}

@@ -7,10 +7,11 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use windlass_value::addr::{InstanceAddr, ProviderConfigAddr};
 
@@ -32,7 +33,7 @@ struct JournalFile {
 
 impl JournalFile {
     fn append(&self, record: &Record) -> Result<(), StateError> {
-        let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut failure = self.failure.lock();
         if failure.is_none() {
             *failure = record.append_to(&self.file, &self.encryption).err().map(|error| error.to_string());
         }
@@ -41,13 +42,7 @@ impl JournalFile {
 
     fn sync(&self) -> Result<(), String> {
         // A second sync can succeed although the first has lost the data.
-        let remember = |error: std::io::Error| {
-            self.failure
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_or_insert(error.to_string())
-                .clone()
-        };
+        let remember = |error: std::io::Error| self.failure.lock().get_or_insert(error.to_string()).clone();
         self.file.sync_data().map_err(remember)
     }
 }
@@ -244,11 +239,11 @@ mod tests {
         }
 
         fn read(&self) -> Result<Vec<u8>, StateError> {
-            Ok(self.bytes.lock().unwrap().clone())
+            Ok(self.bytes.lock().clone())
         }
 
         fn write(&self, snapshot: &[u8]) -> Result<(), StateError> {
-            *self.bytes.lock().unwrap() = snapshot.to_vec();
+            *self.bytes.lock() = snapshot.to_vec();
             Ok(())
         }
     }

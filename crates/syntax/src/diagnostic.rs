@@ -19,10 +19,30 @@ pub struct Diagnostic {
     /// What is wrong here, and how to fix it.
     pub detail: String,
     pub span: Option<Span>,
-    /// Facts about the values involved, such as `var.size is "big"`. Never a secret.
-    pub notes: Vec<String>,
+    /// Never a secret.
+    pub notes: Vec<Note>,
     /// For a condition that does not hold: the address of what it is about, such as `var.size`.
     pub checked: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Note {
+    /// The address of what the problem is with.
+    Subject(String),
+    /// A place whose text must not be shown.
+    Place(String),
+    /// Such as `var.size` and `is "big"`.
+    Value { reference: String, statement: String },
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Subject(address) => write!(f, "with {address}"),
+            Self::Place(place) => write!(f, "at {place}"),
+            Self::Value { reference, statement } => write!(f, "{reference} {statement}"),
+        }
+    }
 }
 
 impl Diagnostic {
@@ -49,8 +69,8 @@ impl Diagnostic {
     }
 
     #[must_use]
-    pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+    pub fn note(mut self, note: Note) -> Self {
+        self.notes.push(note);
         self
     }
 

@@ -21,7 +21,7 @@ pub use ast::{
     TemplatePart, Traversal, UnaryOp,
 };
 pub use body::{Attribute, Block, Body, Content, Label};
-pub use diagnostic::{Diagnostic, Diagnostics, Severity, did_you_mean};
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Severity, did_you_mean};
 pub use json::{parse_json, parse_json_expression};
 pub use native::{format, is_identifier, parse_expression, parse_native, parse_template, parse_traversal};
 pub use schema::Schema;

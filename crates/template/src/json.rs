@@ -26,6 +26,7 @@ pub fn write(value: &Value, style: Style) -> Result<Option<String>> {
 /// Reads JSON text, with every number a float. The error is worded as Go's for the commonest faults.
 pub fn read(text: &[u8]) -> Result<Value, String> {
     let text = String::from_utf8_lossy(text);
+    let text = windlass_go::json::without_lone_surrogates(&text);
     let error = match serde_json::from_str(&text) {
         Ok(json) => return Ok(convert(&json, true)),
         Err(error) => error,
@@ -126,7 +127,7 @@ impl Writer {
             Value::Int(value, kind) => self.out += &kind.widen(*value).to_string(),
             Value::Float(value) => self.float(*value),
             Value::Str(text) => self.string(text),
-            Value::Bytes(bytes) => self.string(data_encoding::BASE64.encode(bytes).as_bytes()),
+            Value::Bytes(bytes) => self.string(windlass_go::base64::encode(bytes).as_bytes()),
             Value::Object(object) => match object.json_text() {
                 Some(text) => self.string(text.as_bytes()),
                 None => {

@@ -15,16 +15,6 @@ pub(crate) fn is_punctuation(character: char) -> bool {
     }
 }
 
-/// Go maps one character to one, so `ß` stays.
-pub(crate) fn upper(character: char) -> char {
-    let mut mapped = character.to_uppercase();
-    if mapped.len() == 1 { mapped.next().unwrap_or(character) } else { character }
-}
-
-pub(crate) fn lower(character: char) -> char {
-    character.to_lowercase().next().unwrap_or(character)
-}
-
 /// The bytes of each character of a Go string.
 pub(crate) fn rune_slices(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     runes(text).map(move |rune| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Kind, Type, Value};
+use crate::{Kind, Value};
 
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
@@ -38,12 +38,6 @@ impl Value {
     /// Like `==`, whatever the marks.
     pub fn same_as(&self, other: &Self) -> bool {
         same_structure(self, other, Self::same_as)
-    }
-
-    /// The language's `==`: a bool, perhaps unknown, with the marks of everything compared.
-    pub fn equals(&self, other: &Self) -> Self {
-        let result = self.known_equal(other).map_or_else(|| Self::unknown_not_null(Type::Bool), Self::from);
-        result.marked(self.deep_marks() | other.deep_marks())
     }
 
     /// The language's `==`, whatever the marks, or `None` if it is not known yet.

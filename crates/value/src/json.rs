@@ -94,6 +94,15 @@ pub fn decode_implied(text: &str) -> Result<Value, PathError> {
     Reader { skip_extra: false }.read(parse(text)?, None, 0)
 }
 
+/// OpenTofu stops reading at a bracket or brace too many, whatever follows it.
+pub fn without_stray_closer(text: &str) -> &str {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    match values.next() {
+        Some(Ok(first)) if text[values.byte_offset()..].trim_start().starts_with([']', '}']) => first.get(),
+        _ => text,
+    }
+}
+
 fn parse<'a, Parsed: Deserialize<'a>>(text: &'a str) -> Result<Parsed, PathError> {
     serde_json::from_str(text).map_err(|error| PathError::new(error.to_string()))
 }

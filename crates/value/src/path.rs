@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{NumberError, Str, Value, hcl_quote};
+use crate::{Kind, NumberError, Str, Value, hcl_quote};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Step {
@@ -37,6 +37,17 @@ impl Step {
     pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         self.position().map_or_else(|at| value.items().get(at), |name| value.get(name))
     }
+
+    /// Like [`Self::get`], but an attribute is only an object's, a key a map's, and an index not a set's.
+    pub fn get_exactly<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        let fits = matches!(
+            (self, value.kind()),
+            (Self::Attr(_), Kind::Object(_))
+                | (Self::Key(_), Kind::Map(_))
+                | (Self::Index(_), Kind::List(_) | Kind::Tuple(_))
+        );
+        self.get(value).filter(|_| fits)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -65,6 +76,15 @@ impl Path {
     /// What the path leads to, without the marks of its containers.
     pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(value, |value, step| step.get(value))
+    }
+
+    pub fn get_exactly<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        self.0.iter().try_fold(value, |value, step| step.get_exactly(value))
+    }
+
+    /// Whether it leads somewhere in `value`, but not [exactly](Step::get_exactly).
+    pub fn is_misspelt_for(&self, value: &Value) -> bool {
+        self.get(value).is_some() && self.get_exactly(value).is_none()
     }
 }
 

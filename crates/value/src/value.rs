@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::text::{normalize, normalize_shared};
 use crate::{Marks, Number, Refinements, Str, Type, Unknown};
 
-/// `==` compares structure, types, refinements and marks. The language's `==` is [`Value::equals`].
+/// `==` compares structure, types, refinements and marks. The language's `==` is [`Value::known_equal`].
 #[derive(Clone)]
 pub struct Value {
     pub(crate) kind: Kind,

@@ -31,6 +31,9 @@ pub fn parse() -> Result<Cli, ExitCode> {
             );
         }
     }
+    if words[end..].iter().any(|word| word.starts_with("-chdir=")) && !is_posix {
+        return Err(refuse("-chdir goes before the command: windlass -chdir=DIR COMMAND".into()));
+    }
     let go_style = if is_posix { end } else { words.len() };
     words[..go_style].iter_mut().take_while(|word| *word != "--").for_each(double_dash);
     if !is_posix {

@@ -6,9 +6,10 @@ use tokio_util::sync::CancellationToken;
 use windlass_backend::Lock;
 use windlass_state::{Ledger, Snapshot, State};
 
+use crate::copies::save_copy;
 use crate::flags::{LockFlags, StateFlags, VariableFlags};
 use crate::project::{Context, Project};
-use crate::store::{Store, save_copy};
+use crate::store::Store;
 use crate::{Outcome, error, failed, signals};
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ pub struct EditFlags {
     pub state: StateFlags,
     #[command(flatten)]
     pub lock: LockFlags,
-    /// Where to keep the state as it was, if not in terraform.tfstate.SECONDS.backup
+    /// Where to keep the state as it was, if not in terraform.tfstate.SECONDS.backup; - for nowhere
     #[arg(long, value_name = "FILE")]
     backup: Option<PathBuf>,
 }
@@ -30,6 +31,8 @@ pub struct Edit {
     pub ledger: Ledger,
     pub cancel: CancellationToken,
     backup: Option<PathBuf>,
+    /// Where a backup with the usual name goes.
+    folder: PathBuf,
     _lock: Option<Lock>,
 }
 
@@ -50,7 +53,9 @@ impl Edit {
         let cancel = signals::listen()?;
         let _lock = store.lock(operation, lock, &cancel)?;
         let ledger = store.open()?;
-        Ok(Self { state: ledger.state().clone(), ledger, cancel, backup: None, _lock })
+        // A folder with a remote backend may well have no rule that keeps state files out of version control.
+        let folder = if store.is_remote() { windlass_install::data_dir() } else { PathBuf::new() };
+        Ok(Self { state: ledger.state().clone(), ledger, cancel, backup: None, folder, _lock })
     }
 
     /// For a second state, whose backup must not take the place of the first one's.
@@ -66,10 +71,11 @@ impl Edit {
 
     /// Stores the snapshot's state under its lineage, and under a serial after its own and the stored one.
     pub fn save_as(self, snapshot: Snapshot) -> Outcome {
-        if !self.ledger.state().is_empty() {
+        if !self.ledger.state().is_empty() && self.backup.as_ref().is_none_or(|path| path != "-") {
             let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-            let mut names = (now..).map(|second| PathBuf::from(format!("terraform.tfstate.{second}.backup")));
-            let path = self.backup.or_else(|| names.find(|path| !path.exists())).unwrap_or_default();
+            let mut names =
+                (now..).map(|second| self.folder.join(format!("terraform.tfstate.{second}.backup")));
+            let path = self.backup.clone().or_else(|| names.find(|path| !path.exists())).unwrap_or_default();
             let unwritable = |cause| {
                 error(
                     "Failed to back up the state",

@@ -9,7 +9,7 @@ use windlass_lang::{Bindings, Scope, evaluate};
 use windlass_state::Encryption;
 use windlass_state::encryption::{Derivation, KeyKind, KeyProvider, Method, Passphrase};
 use windlass_syntax::{
-    Block, Body, Content, Diagnostic, Diagnostics, Expr, Schema, Source, Span, parse_json, parse_native,
+    Block, Body, Content, Diagnostic, Diagnostics, Expr, Note, Schema, Source, Span, parse_json, parse_native,
 };
 use windlass_value::{Type, Value, convert};
 
@@ -35,7 +35,7 @@ struct Blocks(BTreeMap<String, Vec<Block>>);
 impl Targets {
     pub fn of(project: &Project) -> Outcome<Self> {
         let (mut layers, mut found) = (project.config.root().encryption.clone(), Diagnostics::new());
-        if let Some(text) = windlass_fetch::variable("TF_ENCRYPTION") {
+        if let Some(text) = windlass_system::variable("TF_ENCRYPTION") {
             let parse = if text.trim_start().starts_with('{') { parse_json } else { parse_native };
             layers.push(parse(&Source::new("TF_ENCRYPTION", text), &mut found));
         }
@@ -59,7 +59,7 @@ impl Targets {
 
 /// The lines at fault may hold a passphrase.
 fn without_excerpt(diagnostic: Diagnostic) -> Diagnostic {
-    let place = diagnostic.span.as_ref().map(|span| format!("at {span}"));
+    let place = diagnostic.span.as_ref().map(|span| Note::Place(span.to_string()));
     place.into_iter().fold(Diagnostic { span: None, notes: Vec::new(), ..diagnostic }, Diagnostic::note)
 }
 

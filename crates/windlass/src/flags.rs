@@ -110,7 +110,7 @@ pub struct RunFlags {
     #[arg(long, default_value_t = true)]
     input: bool,
     /// How many provider calls may run at once
-    #[arg(long, value_name = "N", default_value = "10")]
+    #[arg(long, value_name = "N", default_value = "10", value_parser = positive)]
     pub parallelism: NonZeroUsize,
     /// Leave out the lines about refreshing and reading
     #[arg(long)]
@@ -118,9 +118,6 @@ pub struct RunFlags {
     /// Show sensitive values
     #[arg(long)]
     pub show_sensitive: bool,
-    /// Show only the summary of each warning
-    #[arg(long)]
-    pub compact_warnings: bool,
     /// Write a JSON message on each line, and ask nothing
     #[arg(long)]
     pub json: bool,
@@ -228,4 +225,8 @@ fn with_listed(given: &[Target], files: &[PathBuf]) -> Outcome<Vec<Target>> {
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     windlass_go::duration::parse(text).ok_or("write a duration such as 30s or 1h30m")
+}
+
+fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a whole number of at least 1")
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod backend;
 mod commands;
+mod copies;
 mod edit;
 mod encryption;
 mod flags;

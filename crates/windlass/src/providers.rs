@@ -34,10 +34,12 @@ struct Choices {
 
 impl Providers {
     pub fn of(project: &Project) -> Outcome<Self> {
+        Router::check_environment().map_err(failed("Invalid setting"))?;
         let mut found = Diagnostics::new();
         let cli_config = Arc::new(CliConfig::load(&project.around.original_dir, &mut found));
         let installed = windlass_install::Providers::open(&data_dir(), cli_config, Router::versions)?;
-        let settings = Settings::from_env(LANGUAGE_VERSION.to_string()).map_err(failed("Invalid setting"))?;
+        let settings = Settings::from_env(LANGUAGE_VERSION.to_string(), std::io::stderr())
+            .map_err(failed("Invalid setting"))?;
         let reattached: BTreeSet<_> = settings.reattach.sources().cloned().collect();
         let select = |(source, (constraints, span))| {
             let selection = installed.select(&source, &constraints).map_err(|error| error.or_at(&span));

@@ -8,11 +8,12 @@ use windlass_engine::{Applied, Engine, Plan, PlanOptions, Reporter, Undeclared};
 use windlass_state::{Encryption, Ledger, State, StateError, Version};
 use windlass_syntax::Diagnostics;
 
+use crate::copies::{free_name, save_copy};
 use crate::flags::RunFlags;
 use crate::json::stream;
 use crate::project::Project;
 use crate::providers::Providers;
-use crate::store::{Store, save_copy};
+use crate::store::Store;
 use crate::ui::progress::Progress;
 use crate::{Outcome, error, ui};
 
@@ -37,7 +38,6 @@ impl Run {
         operation: &str,
         cancel: CancellationToken,
     ) -> Outcome<Self> {
-        ui::diagnostics::compact_warnings(flags.compact_warnings);
         ui::diagnostics::show(std::mem::take(&mut project.warnings));
         let (providers, store) = (Providers::of(&project)?, Store::find(&project, &flags.state)?);
         ui::diagnostics::show(providers.warnings());
@@ -80,7 +80,9 @@ impl Run {
         let mut applied = applied?;
         let mut diagnostics = std::mem::take(&mut applied.diagnostics);
         if let Some(cause) = &applied.unsaved {
-            let version = self.store.peek().map_or(before, |ledger| ledger.version().clone());
+            // A serial after someone else's would let `state push` overwrite their work unasked.
+            let own = self.store.peek().ok().filter(Ledger::is_continued);
+            let version = own.map_or(before, |ledger| ledger.version().clone());
             diagnostics.extend(rescue(&applied.state, version, &self.store.encryption, cause));
         }
         if diagnostics.has_errors() {
@@ -92,11 +94,13 @@ impl Run {
 }
 
 fn rescue(state: &State, stored: Version, encryption: &Encryption, cause: &StateError) -> Diagnostics {
-    let written =
-        save_copy(RESCUE_FILE.as_ref(), state, &Version { serial: stored.serial + 1, ..stored }, encryption);
+    let path = free_name(RESCUE_FILE);
+    let written = save_copy(&path, state, &Version { serial: stored.serial + 1, ..stored }, encryption);
+    let name = path.display();
     let remedy = match written {
-        Ok(()) => format!("It is in {RESCUE_FILE}. Once the cause is mended, run `windlass state push {RESCUE_FILE}`."),
-        Err(_) => "The journal holds every change that was reported complete. Mend the cause, and run again in this folder.".into(),
-    };
+Ok(()) if matches!(cause, StateError::Overtaken) => format!("This run's state is in {name}. To keep the work of both, run `windlass plan` here: it lists what to import."),
+Ok(()) => format!("It is in {name}. Once the cause is mended, run `windlass state push {name}`."),
+Err(_) => "The journal holds every change that was reported complete. Mend the cause, and run again in this folder.".into(),
+};
     error("Failed to save the state", format!("The state could not be stored: {cause}.\n\n{remedy}"))
 }

@@ -1,19 +1,19 @@
 //! The file that `plan -out` writes. It holds secrets, so only its owner can read it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use windlass_config::{Config, Files, Given, Inputs, Origin};
 use windlass_engine::Plan;
 use windlass_state::encryption::EncryptionError;
-use windlass_state::{Encryption, Version, private_file};
+use windlass_state::{Encryption, Version};
 use windlass_syntax::Diagnostics;
+use windlass_system::files;
 use windlass_value::Str;
 
+use crate::copies::read_file;
 use crate::flags::VariableFlags;
 use crate::project::{Context, Project};
 use crate::{Outcome, error, failed};
@@ -40,12 +40,7 @@ impl SavedPlan {
             let mut bytes = HEADER.as_bytes().to_vec();
             serde_json::to_writer(&mut bytes, self)?;
             let bytes = encryption.seal(bytes, None).map_err(std::io::Error::other)?;
-            let mut file = private_file().truncate(true).open(path)?;
-            // A file that was there keeps its mode, and a device such as /dev/null must.
-            if file.metadata()?.is_file() {
-                file.set_permissions(Permissions::from_mode(0o600))?;
-            }
-            file.write_all(&bytes)
+            files::create_private(path)?.write_all(&bytes)
         };
         write()
             .map_err(|cause| format!("Cannot write {}: {cause}", path.display()))
@@ -114,9 +109,4 @@ impl SavedPlan {
         }
         found
     }
-}
-
-pub fn read_file(path: &Path) -> Outcome<Vec<u8>> {
-    fs::read(path)
-        .map_err(|cause| error("Failed to read file", format!("Cannot read {}: {cause}.", path.display())))
 }

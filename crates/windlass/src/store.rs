@@ -1,14 +1,11 @@
 //! Finding the state of the working directory, and locking it.
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use windlass_backend::{Backend, Local, Lock, LockError, LockInfo, Site};
-use windlass_state::{
-    Encryption, Ledger, Recovery, Snapshot, State, StateError, Verb, Version, private_file,
-};
+use windlass_state::{Encryption, Ledger, Recovery, StateError, Verb};
 use windlass_syntax::{Diagnostic, Diagnostics};
 
 use crate::flags::{LockFlags, StateFlags};
@@ -66,20 +63,12 @@ impl Store {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let place = |store: &Self| {
-            let journal = std::path::absolute(store.backend.journal_path()).ok()?;
-            Some((
-                store.backend.name(),
-                journal.parent()?.canonicalize().ok()?,
-                journal.file_name()?.to_owned(),
-            ))
-        };
-        place(self).is_some_and(|own| Some(own) == place(other))
+        self.backend.place() == other.backend.place()
     }
 
     /// Reads the state without locking or changing it.
     pub fn peek(&self) -> Outcome<Ledger> {
-        Ledger::peek(self.backend.clone(), &self.encryption).map_err(failed("Failed to read the state"))
+        Ledger::peek(self.backend.clone(), &self.encryption).map_err(|cause| self.unreadable(cause))
     }
 
     /// `None` with `-lock=false`.
@@ -101,30 +90,26 @@ impl Store {
 
     /// Reads the state in order to change it, and says what was found of a run that did not end.
     pub fn open(&self) -> Outcome<Ledger> {
-        let (ledger, recovery) = Ledger::open(self.backend.clone(), &self.encryption)
-            .map_err(failed("Failed to read the state"))?;
+        let (ledger, recovery) =
+            Ledger::open(self.backend.clone(), &self.encryption).map_err(|cause| self.unreadable(cause))?;
         ui::diagnostics::show(recovery_warnings(&ledger, recovery));
         Ok(ledger)
+    }
+
+    fn unreadable(&self, cause: StateError) -> Diagnostics {
+        let remedy = match cause {
+            StateError::Malformed(_) => {
+                format!(". Restore {} from a backup or an earlier version", self.backend.place())
+            }
+            _ => String::new(),
+        };
+        failed("Failed to read the state")(format!("{cause}{remedy}"))
     }
 }
 
 fn report_stuck(id: &str, cause: LockError) {
     let detail = format!("If it is still held, run `windlass force-unlock {id}`. The cause: {cause}");
     ui::diagnostics::show(Diagnostic::warning("Failed to release the state lock", detail).into());
-}
-
-/// Reads a state file that the user has named.
-pub fn decode_copy(bytes: &[u8], encryption: &Encryption) -> Result<Snapshot, StateError> {
-    Snapshot::decode(&encryption.open_if_sealed(bytes)?)
-}
-
-/// Writes a state file that only its owner can read.
-pub fn save_copy(path: &Path, state: &State, version: &Version, encryption: &Encryption) -> io::Result<()> {
-    let bytes = state.sealed(version, encryption).map_err(io::Error::other)?;
-    let mut file = private_file().truncate(true).open(path)?;
-    file.write_all(&bytes)?;
-    // A device, such as /dev/null, cannot be synced.
-    if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) }
 }
 
 fn recovery_warnings(ledger: &Ledger, recovery: Recovery) -> Diagnostics {

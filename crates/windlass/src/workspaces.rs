@@ -32,7 +32,7 @@ fn selection_file() -> PathBuf {
 }
 
 pub fn overriding() -> Option<String> {
-    std::env::var("TF_WORKSPACE").ok().filter(|it| !it.is_empty())
+    windlass_system::variable("TF_WORKSPACE")
 }
 
 /// `$TF_WORKSPACE`, or else the one that was last selected.

@@ -19,6 +19,7 @@ mod node;
 mod number;
 mod parse;
 mod resolve;
+mod respell;
 mod timestamp;
 mod value;
 

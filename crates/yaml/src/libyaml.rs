@@ -1,12 +1,13 @@
 //! A safe stream of events over libyaml's parser. All of the crate's unsafe code is here.
 #![allow(unsafe_code, clippy::unsafe_removed_from_name)]
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
 
 use unsafe_libyaml as sys;
 
-use crate::{Error, Position, Style};
+use crate::{Error, Position, Style, respell};
 
 pub(crate) struct Event {
     pub kind: EventKind,
@@ -29,14 +30,15 @@ pub(crate) enum EventKind {
 pub(crate) struct Events<'a> {
     /// Points to itself, so it lives on the heap behind a raw pointer until `drop`.
     parser: *mut sys::yaml_parser_t,
-    input: &'a [u8],
+    input: Cow<'a, [u8]>,
 }
 
 impl<'a> Events<'a> {
     pub fn new(input: &'a [u8]) -> Self {
+        let input = respell::disguise(input);
         let parser = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
         // SAFETY: `parser` is valid for writes, initialising cannot fail (allocation aborts instead), and
-        // `input` outlives the parser.
+        // `input`'s bytes stay where they are for as long as the parser.
         unsafe {
             let _ = sys::yaml_parser_initialize(parser);
             sys::yaml_parser_set_input_string(parser, input.as_ptr(), input.len() as u64);
@@ -47,14 +49,18 @@ impl<'a> Events<'a> {
     pub fn next(&mut self) -> Result<Event, Error> {
         let mut slot = MaybeUninit::<sys::yaml_event_t>::uninit();
         // SAFETY: the parser is initialised. On success it fills `slot`, which is copied, then freed once.
-        unsafe {
+        let mut event = unsafe {
             if sys::yaml_parser_parse(self.parser, slot.as_mut_ptr()).fail {
                 return Err(self.error());
             }
             let event = copy_event(slot.assume_init_ref());
             sys::yaml_event_delete(slot.as_mut_ptr());
-            Ok(event)
+            event
+        };
+        if let (Cow::Owned(_), EventKind::Scalar(text, style)) = (&self.input, &mut event.kind) {
+            respell::restore(text, *style);
         }
+        Ok(event)
     }
 
     fn error(&self) -> Error {
@@ -62,7 +68,7 @@ impl<'a> Events<'a> {
         let (parser, problem) = unsafe { (&*self.parser, c_text((&*self.parser).problem.cast())) };
         let problem = problem.map_or_else(|| "unknown problem parsing YAML content".into(), String::from);
         if parser.error == sys::YAML_READER_ERROR {
-            let before = self.input.get(..parser.problem_offset as usize).unwrap_or(self.input);
+            let before = self.input.get(..parser.problem_offset as usize).unwrap_or(&self.input);
             let line = before.iter().filter(|&&byte| byte == b'\n').count() as u32 + 1;
             return Error::at(Position { line, column: 1 }, problem);
         }

@@ -1,8 +1,5 @@
 //! Which type a scalar has, and so which strings need quotes.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
 use crate::{Error, Node, Style, Value, Version, number, timestamp};
 
 /// What an unquoted scalar means, or `None` if it is a string.
@@ -45,9 +42,8 @@ pub(crate) fn scalar(
     let value = match node.tag.as_deref().filter(|&tag| tag != "!" || version == Version::V2) {
         None if style == Style::Plain => plain(text, version),
         Some("!!binary") => {
-            let bytes = STANDARD
-                .decode(text.replace(['\r', '\n'], ""))
-                .map_err(|_| Error::at(node.position, "!!binary value contains invalid base64 data"))?;
+            let bytes = windlass_go::base64::decode(text.as_bytes())
+                .ok_or_else(|| Error::at(node.position, "!!binary value contains invalid base64 data"))?;
             Some(
                 String::from_utf8(bytes)
                     .map_or_else(|error| Value::Binary(error.into_bytes()), Value::String),
@@ -91,7 +87,7 @@ impl Node {
         if let Ok(text) = str::from_utf8(bytes) {
             return Self::string(text);
         }
-        let encoded = STANDARD.encode(bytes);
+        let encoded = windlass_go::base64::encode(bytes);
         let node = if encoded.len() < LINE {
             Self::plain(encoded)
         } else {

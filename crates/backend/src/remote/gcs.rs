@@ -67,11 +67,12 @@ fn configure(given: &Value, around: &Surroundings) -> Configured {
     let own_key = match given.text("encryption_key", &["GOOGLE_ENCRYPTION_KEY"]).map(contents).transpose()? {
         None => Vec::new(),
         Some(_) if kms_key.is_some() => {
-            return Err(Error::other("use either encryption_key or kms_encryption_key"));
+            return Err(Error::Conflict("encryption_key", "kms_encryption_key"));
         }
         Some(key) => {
-            let digest =
-                Sha256::digest(BASE64_STANDARD.decode(key.trim()).map_err(|_| invalid("encryption_key"))?);
+            let digest = Sha256::digest(
+                BASE64_STANDARD.decode(key.trim()).map_err(|_| invalid("encryption_key", "in base64"))?,
+            );
             let parts = [
                 ("algorithm", "AES256"),
                 ("key", key.trim()),
@@ -81,19 +82,13 @@ fn configure(given: &Value, around: &Surroundings) -> Configured {
         }
     };
     let prefix = given.text("prefix", &[]).unwrap_or_default();
-    let mut parts = Vec::new();
-    for part in prefix.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        match parts.last() {
-            Some(last) if part == ".." && *last != ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
+    let prefix = windlass_go::path::clean(&format!("./{prefix}"));
     let folder = Folder {
         client: Client::default(),
         endpoint: shared("storage_custom_endpoint"),
         opened: Renewed::default(),
         bucket: given.required("bucket")?,
-        prefix: parts.iter().map(|part| format!("{part}/")).collect(),
+        prefix: if prefix == "." { String::new() } else { prefix + "/" },
         sources,
         own_key,
         kms_key,
@@ -116,8 +111,10 @@ impl Folder {
         }
         let (fault, text) =
             (answer.json::<Json>().unwrap_or_default(), String::from_utf8_lossy(&answer.bytes));
-        // Only the words tell a missing object from a missing bucket.
-        let is_absent = answer.status == 404 && !text.contains("bucket does not exist");
+        // A missing bucket or a wrong endpoint gives 404 too. Emulators lack these words, but can list the bucket.
+        let is_absent = answer.status == 404
+            && (text.contains("No such object")
+                || self.bucket().await?.list(&self.client, &self.prefix).await.is_ok());
         if is_absent
             || answer.status == 412
                 && request.url().query().is_some_and(|it| it.contains("ifGenerationMatch"))

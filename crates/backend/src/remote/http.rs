@@ -45,14 +45,18 @@ fn configure(given: &Value, around: &Surroundings) -> Configured {
             let (owner, password) = (request.url().clone(), text("password").unwrap_or_default());
             request = request.credentials(&owner, Credentials::Basic { username, password });
         }
-        let verb = text(method).as_deref().unwrap_or(default).parse().map_err(|_| invalid(method))?;
+        let verb = text(method)
+            .as_deref()
+            .unwrap_or(default)
+            .parse()
+            .map_err(|_| invalid(method, "an HTTP method"))?;
         Ok::<_, Error>((request.headers(&given.pairs("headers")), verb))
     };
     let identity = match (text("client_certificate_pem"), text("client_private_key_pem")) {
         (Some(certificate), Some(key)) => Some((certificate.into(), key.into())),
         (None, None) => None,
         _ => {
-            return Err(Error::other("client_certificate_pem and client_private_key_pem go together"));
+            return Err(Error::Unpaired("client_certificate_pem", "client_private_key_pem"));
         }
     };
     let tls = Tls {

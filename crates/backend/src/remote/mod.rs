@@ -8,10 +8,12 @@ pub mod pg;
 pub mod s3;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
 use tokio::runtime::Handle;
-use windlass_state::{StateError, Store, private_file};
+use windlass_state::{StateError, Store};
 
 use crate::site::Configured;
 use crate::{Backend, Error, LockError, LockInfo, Site, Surroundings, holder};
@@ -63,8 +65,10 @@ fn site(server: impl Server, around: &Surroundings) -> Configured {
 
 impl<S: Server> Site for RemoteSite<S> {
     fn open(&self, workspace: &str) -> Result<Arc<dyn Backend>, StateError> {
-        let (service, journal) =
-            (self.server.workspace(workspace)?, self.journals.join(format!("{workspace}.journal")));
+        let service = self.server.workspace(workspace)?;
+        // One folder may be initialised with several backends in turn.
+        let state = hex::encode(&Sha256::digest(service.name())[..4]);
+        let journal = self.journals.join(format!("{workspace}.{state}.journal"));
         Ok(Arc::new(Remote { service, runtime: self.runtime.clone(), journal, held: Mutex::default() }))
     }
 
@@ -81,8 +85,8 @@ struct Remote<S> {
 }
 
 impl<S: Service> Remote<S> {
-    fn held(&self) -> std::sync::MutexGuard<'_, Option<LockInfo>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    fn held(&self) -> parking_lot::MutexGuard<'_, Option<LockInfo>> {
+        self.held.lock()
     }
 
     async fn lock_past_the_dead(&self, info: &LockInfo) -> Result<(), LockError> {
@@ -94,10 +98,10 @@ impl<S: Service> Remote<S> {
             return Ok(());
         }
         // Only this user's runs on this machine can have the proof. They take turns and look again, so that
-        // none clears the lock that another has just taken, even if the server ignores ids.
-        let path =
-            std::env::temp_dir().join(format!("windlass-unlock-{}", rustix::process::getuid().as_raw()));
-        let turn = private_file().open(&path).map_err(StateError::file("open", &path))?;
+        // none clears the lock that another has just taken, even if the server ignores ids. Their turn is a lock
+        // on the folder itself, which leaves no file for another user to take.
+        let path = std::env::temp_dir();
+        let turn = std::fs::File::open(&path).map_err(StateError::file("open", &path))?;
         turn.lock().map_err(StateError::file("lock", &path))?;
         let Some(other) = dead(self.service.lock(info).await)? else { return Ok(()) };
         self.service.unlock(&other).await?;

@@ -1,7 +1,6 @@
 //! Merges kubeconfig files and explicit settings by the rules of the Go client.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -27,6 +26,10 @@ pub(super) fn resolve(settings: &Settings) -> Result<Config, Error> {
     override_user(&mut user, settings);
 
     let Some(server) = cluster.server.as_deref().filter(|server| !server.is_empty()) else {
+        if let Some(path) = settings.config_paths.first() {
+            let remedy = "names no cluster. Give it a current context, or set `config_context`";
+            return Err(Error::Settings(format!("the kubeconfig {} {remedy}", path.display())));
+        }
         let remedy = "no cluster is named. Set `host` or `config_path` in the provider block, or the \
                       environment variable KUBE_CONFIG_PATH";
         return Err(Error::Settings(remedy.into()));
@@ -37,7 +40,7 @@ pub(super) fn resolve(settings: &Settings) -> Result<Config, Error> {
     }
     let has_own_proxy = given(&cluster.proxy_url).is_some();
     let mut config = Config::try_from(single_context(cluster, user)).map_err(unusable)?;
-    if !has_own_proxy && config.cluster_url.host().is_some_and(is_loopback) {
+    if !has_own_proxy && config.cluster_url.host().is_some_and(windlass_system::is_loopback) {
         config.proxy_url = None;
     }
     Ok(config)
@@ -62,6 +65,9 @@ pub(super) fn read_all(paths: &[PathBuf]) -> Result<Kubeconfig, Error> {
                 let line = error.location().map(|at| format!(", line {}", at.line())).unwrap_or_default();
                 Error::Settings(format!("{}{line}: this is not a valid kubeconfig", path.display()))
             }
+            KubeconfigError::ReadConfig(error, _) => {
+                Error::Settings(format!("cannot read the kubeconfig {}: {error}", path.display()))
+            }
             other => unusable(other),
         })?;
         file.current_context.take_if(|name| name.is_empty());
@@ -73,9 +79,14 @@ pub(super) fn read_all(paths: &[PathBuf]) -> Result<Kubeconfig, Error> {
 fn select(file: Kubeconfig, settings: &Settings) -> Result<(Cluster, AuthInfo), Error> {
     let missing = |what, name| Error::Settings(format!("the kubeconfig has no {what} named {name:?}"));
     let context = match given(&settings.context).or(given(&file.current_context)) {
-        Some(name) => match file.contexts.into_iter().find(|entry| entry.name == name) {
-            Some(entry) => entry.context.unwrap_or_default(),
-            None => return Err(missing("context", name)),
+        Some(name) => match file.contexts.iter().find(|entry| entry.name == name) {
+            Some(entry) => entry.context.clone().unwrap_or_default(),
+            None => {
+                let known: Vec<_> = file.contexts.iter().map(|entry| &entry.name).collect();
+                return Err(Error::Settings(format!(
+                    "the kubeconfig has no context named {name:?}, only {known:?}"
+                )));
+            }
         },
         None => Context::default(),
     };
@@ -166,10 +177,6 @@ fn single_context(cluster: Cluster, user: AuthInfo) -> Kubeconfig {
         current_context: Some(name()),
         ..Kubeconfig::default()
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 fn unusable(error: KubeconfigError) -> Error {

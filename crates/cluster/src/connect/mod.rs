@@ -54,7 +54,8 @@ impl Settings {
         file.contexts.iter().find(|entry| entry.name == name)?.context.as_ref()?.namespace.clone()
     }
 
-    /// Fills what is not given from the `KUBE_*` variables, as `variable` reports them.
+    /// Fills what is not given from the `KUBE_*` variables, as `variable` reports them. Those that name
+    /// kubeconfig files are the caller's, since each provider reads them in its own way.
     pub fn or_environment(mut self, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name| variable(name).filter(|value| !value.is_empty());
         for (name, setting) in [
@@ -73,13 +74,6 @@ impl Settings {
         ] {
             if given(setting).is_none() {
                 *setting = variable(name).or(setting.take());
-            }
-        }
-        if self.config_paths.is_empty() {
-            if let Some(path) = variable("KUBE_CONFIG_PATH") {
-                self.config_paths.push(path.into());
-            } else if let Some(paths) = variable("KUBE_CONFIG_PATHS") {
-                self.config_paths.extend(std::env::split_paths(&paths));
             }
         }
         self

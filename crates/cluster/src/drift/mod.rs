@@ -73,10 +73,10 @@ impl Cluster {
                     drift.edited.extend(batch.into_iter().filter(|difference| !lasting.contains(difference)));
                 }
                 // One field that cannot change must not hide the others.
-                Err(error) if error.has_reason("Invalid") && batch.len() > 1 => {
+                Err(error) if (error.is_invalid() || error.is_denied()) && batch.len() > 1 => {
                     batches.extend([batch.split_off(batch.len() / 2), batch]);
                 }
-                Err(error) if error.has_reason("Invalid") => {
+                Err(error) if error.is_invalid() || error.is_denied() => {
                     drift.left.extend(batch.into_iter().filter(is_certain).map(|it| (it, Keeper::Immutable)));
                 }
                 // A role that only reads, or a webhook that is down.
@@ -109,7 +109,7 @@ impl Cluster {
             let mut patch = patch_between(&live.body, &mended);
             patch["metadata"]["resourceVersion"] = live.body["metadata"]["resourceVersion"].clone();
             match self.send_patch(&live, "", MERGE, &patch, false).await {
-                Err(error) if error.has_reason("Conflict") && attempts < MAX_MEND_ATTEMPTS => {
+                Err(error) if error.is_conflict() && attempts < MAX_MEND_ATTEMPTS => {
                     live = self.get(wanted).await?.ok_or(error)?;
                     attempts += 1;
                 }

@@ -6,13 +6,13 @@ mod until;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use futures::stream::{self, StreamExt, TryStreamExt};
+use parking_lot::Mutex;
 
 use self::readiness::{State, companions, state};
-use crate::{Change, Cluster, Error, Object, lock};
+use crate::{Change, Cluster, Error, Object};
 
 pub use self::until::Verdict;
 
@@ -60,9 +60,9 @@ impl Cluster {
         let note = &|index: usize, reason: Option<String>| {
             match reason {
                 Some(reason) => {
-                    lock(&awaited).insert(index, Pending { object: objects[index].to_string(), reason })
+                    awaited.lock().insert(index, Pending { object: objects[index].to_string(), reason })
                 }
-                None => lock(&awaited).remove(&index),
+                None => awaited.lock().remove(&index),
             };
         };
         let all =
@@ -72,7 +72,7 @@ impl Cluster {
         let reporting = async {
             let mut reported = Vec::new();
             loop {
-                let pending: Vec<_> = lock(&awaited).values().cloned().collect();
+                let pending: Vec<_> = awaited.lock().values().cloned().collect();
                 if pending != reported && !pending.is_empty() {
                     report(&pending);
                     reported = pending;
@@ -87,7 +87,7 @@ impl Cluster {
             () = reporting => {}
         }
 
-        let awaited = std::mem::take(&mut *lock(&awaited));
+        let awaited = std::mem::take(&mut *awaited.lock());
         let mut details = String::new();
         for (position, (index, pending)) in awaited.into_iter().enumerate() {
             details += &format!("\n  {pending}");

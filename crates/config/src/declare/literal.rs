@@ -87,3 +87,19 @@ pub fn duplicate(what: &str, first: &Span, again: &Span) -> Diagnostic {
     let detail = format!("It is already declared at {first}. Remove or rename one of the two.");
     Diagnostic::error(format!("Duplicate {what}"), detail).at(again)
 }
+
+/// Whether an argument that takes one of two keywords is set to the second.
+pub fn is_second(
+    content: &Content,
+    name: &str,
+    [first, second]: [&str; 2],
+    diagnostics: &mut Diagnostics,
+) -> bool {
+    let Some(expr) = content.expr(name) else { return false };
+    let keyword = expr.as_keyword().or(expr.as_quoted());
+    if keyword != Some(first) && keyword != Some(second) {
+        let detail = format!("The argument {name} takes {first} or {second}.");
+        diagnostics.push(Diagnostic::error(format!("Invalid \"{name}\" keyword"), detail).at(expr.span()));
+    }
+    keyword == Some(second)
+}

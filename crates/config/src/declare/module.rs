@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use windlass_syntax::{Block, Body, Diagnostic, Diagnostics, Source};
+use windlass_syntax::{Block, Body, Diagnostic, Diagnostics, Expr, Source, Span};
 use windlass_value::Str;
 use windlass_value::addr::{Mode, ProviderSource, Resource};
 
@@ -32,6 +32,8 @@ pub struct Module {
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,
     pub imports: Vec<Import>,
+    pub(super) required_versions: Vec<Expr>,
+    pub(super) cloud: Option<Span>,
     sources: Vec<Arc<Source>>,
 }
 
@@ -49,6 +51,7 @@ impl Module {
                 _ => module.add_settings(block, true, diagnostics),
             }
         }
+        module.check_settings(diagnostics);
         module.check_imports(diagnostics);
         module
     }

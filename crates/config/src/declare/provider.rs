@@ -136,7 +136,7 @@ pub struct ProviderRef {
 impl ProviderRef {
     /// The provider that a resource type's first word names.
     pub(super) fn implied(type_name: &str, span: &Span) -> Self {
-        let name = type_name.split('_').next().unwrap_or(type_name).to_lowercase();
+        let name = windlass_value::addr::implied_provider(type_name);
         Self { name: name.into(), alias: None, key: None, span: span.clone() }
     }
 
@@ -151,7 +151,7 @@ impl ProviderRef {
             Some([Segment { name, key: None }]) => {
                 Some(Self { name: name.clone(), alias: None, key: None, span })
             }
-            Some([Segment { name, key: None }, alias]) => Some(Self {
+            Some([Segment { name, key: None }, alias]) if !alias.name.is_empty() => Some(Self {
                 name: name.clone(),
                 alias: Some(alias.name.clone()),
                 key: alias.key.clone(),

@@ -1,6 +1,6 @@
 //! `provisioner` and `connection` blocks.
 
-use windlass_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Schema, Span};
+use windlass_syntax::{Block, Body, Content, Diagnostics, Schema, Span};
 use windlass_value::Str;
 
 use super::call::with_escaped;
@@ -41,8 +41,13 @@ impl Provisioner {
         let own = literal::only_block(&content, "connection", diagnostics).map(|block| &block.body);
         Self {
             kind: block.labels.first().map_or("".into(), |label| label.text.clone()),
-            at_destroy: is_second(&content, "when", ["create", "destroy"], diagnostics),
-            continue_on_failure: is_second(&content, "on_failure", ["fail", "continue"], diagnostics),
+            at_destroy: literal::is_second(&content, "when", ["create", "destroy"], diagnostics),
+            continue_on_failure: literal::is_second(
+                &content,
+                "on_failure",
+                ["fail", "continue"],
+                diagnostics,
+            ),
             connection: shared
                 .into_iter()
                 .chain(own)
@@ -52,20 +57,4 @@ impl Provisioner {
             span: block.span.clone(),
         }
     }
-}
-
-/// Whether an argument that takes one of two keywords is set to the second.
-fn is_second(
-    content: &Content,
-    name: &str,
-    [first, second]: [&str; 2],
-    diagnostics: &mut Diagnostics,
-) -> bool {
-    let Some(expr) = content.expr(name) else { return false };
-    let keyword = expr.as_keyword().or(expr.as_quoted());
-    if keyword != Some(first) && keyword != Some(second) {
-        let detail = format!("The argument {name} takes {first} or {second}.");
-        diagnostics.push(Diagnostic::error(format!("Invalid \"{name}\" keyword"), detail).at(expr.span()));
-    }
-    keyword == Some(second)
 }

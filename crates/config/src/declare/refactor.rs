@@ -10,7 +10,7 @@ use windlass_value::addr::{BlockAddr, InstanceKey, Mode, ModuleStep, Target};
 use super::merge::Layered;
 use super::{ProviderRef, Provisioning, Repetition, literal};
 
-/// A name in an address, with the index after it.
+/// A name in an address, with the index after it. A second index has a segment with no name.
 #[derive(Clone)]
 pub struct Segment {
     pub name: Str,
@@ -25,8 +25,12 @@ fn push_step(segments: &mut Vec<Segment>, step: &Step) -> Option<()> {
     Some(())
 }
 
-fn push_key(segments: &mut [Segment], key: Expr) -> Option<()> {
-    segments.last_mut()?.key.replace(key).is_none().then_some(())
+fn push_key(segments: &mut Vec<Segment>, key: Expr) -> Option<()> {
+    match segments.last_mut()? {
+        Segment { key: free @ None, .. } => *free = Some(key),
+        _ => segments.push(Segment { name: "".into(), key: Some(key) }),
+    }
+    Some(())
 }
 
 impl Segment {
@@ -45,7 +49,7 @@ impl Segment {
     pub fn target(segments: &[Self], mut key_of: impl FnMut(&Expr) -> Option<InstanceKey>) -> Option<Target> {
         let mut step = |segment: &Self| {
             Some(ModuleStep {
-                name: segment.name.clone(),
+                name: Some(segment.name.clone()).filter(|name| !name.is_empty())?,
                 key: segment.key.as_ref().map_or(Some(InstanceKey::None), &mut key_of)?,
             })
         };

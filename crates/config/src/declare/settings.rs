@@ -26,7 +26,10 @@ impl Module {
             .block("state_store", &["type"]);
         let content = block.body.content(&schema, diagnostics);
         if let Some(expr) = content.expr("required_version") {
-            check_language_version(expr, diagnostics);
+            if overrides {
+                self.required_versions.clear();
+            }
+            self.required_versions.push(expr.clone());
         }
         if let Some(expr) =
             content.expr("experiments").filter(|it| it.as_list().is_none_or(|it| !it.is_empty()))
@@ -42,7 +45,9 @@ impl Module {
                 (nested.labels.first().map_or("".into(), |label| label.text.clone()), &nested.span);
             match &*nested.kind {
                 "required_providers" => self.add_requirements(&nested, overrides, diagnostics),
+                "cloud" => self.cloud = Some(span.clone()),
                 "backend" => {
+                    self.cloud.take_if(|_| overrides);
                     let first = self.backend.replace(BackendBlock {
                         kind: label,
                         body: nested.body,
@@ -75,6 +80,12 @@ impl Module {
                 other => diagnostics.push(not_implemented(format!("the {other} block"), span)),
             }
         }
+    }
+
+    /// For once the override files have had their say.
+    pub(super) fn check_settings(&self, diagnostics: &mut Diagnostics) {
+        self.required_versions.iter().for_each(|expr| check_language_version(expr, diagnostics));
+        diagnostics.extend(self.cloud.iter().map(|span| not_implemented("the cloud block", span)));
     }
 
     fn add_requirements(&mut self, block: &Block, overrides: bool, diagnostics: &mut Diagnostics) {

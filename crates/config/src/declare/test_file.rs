@@ -105,7 +105,7 @@ impl Override {
                     kind == "override_resource" && addr.resource().mode == Mode::Managed
                 }
             };
-            if !fits || target.to_string().contains('[') {
+            if !fits || target.has_keys() {
                 let detail =
                     format!("{} takes a whole block of its own kind, with no instance key.", block.kind);
                 diagnostics.push(Diagnostic::error("Invalid override target", detail).at(expr.span()));
@@ -144,23 +144,6 @@ impl TestProvider {
     }
 }
 
-/// Whether an argument is the keyword `second`, and not `first` or absent.
-fn is_second(
-    content: &Content,
-    name: &str,
-    [first, second]: [&str; 2],
-    diagnostics: &mut Diagnostics,
-) -> bool {
-    let Some(expr) = content.expr(name) else { return false };
-    if ![Some(first), Some(second)].contains(&expr.as_keyword()) {
-        diagnostics.push(
-            Diagnostic::error(format!("Invalid {name:?} keyword"), format!("Write {first} or {second}."))
-                .at(expr.span()),
-        );
-    }
-    expr.as_keyword() == Some(second)
-}
-
 impl TestRun {
     fn parse(block: &Block, diagnostics: &mut Diagnostics) -> Self {
         let schema = Schema::new().attributes(["command", "providers", "expect_failures"]);
@@ -186,9 +169,9 @@ impl TestRun {
             content.expr("providers").and_then(|expr| diagnostics.ok(expr.expect_map())).unwrap_or_default();
         Self {
             name: literal::name(block, 0, "run block name", diagnostics),
-            applies: !is_second(&content, "command", ["apply", "plan"], diagnostics),
+            applies: !literal::is_second(&content, "command", ["apply", "plan"], diagnostics),
             refreshes: literal::flag(&options, "refresh", diagnostics).unwrap_or(true),
-            only_refreshes: is_second(&options, "mode", ["normal", "refresh-only"], diagnostics),
+            only_refreshes: literal::is_second(&options, "mode", ["normal", "refresh-only"], diagnostics),
             replace,
             targets,
             module: module

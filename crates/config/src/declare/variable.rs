@@ -60,12 +60,25 @@ impl Variable {
                     Diagnostic::error("Invalid default value for variable", detail).at(expr.span()),
                 )
             };
-            let default = evaluate_constant(expr).and_then(|value| variable.accept(&value).map_err(invalid));
+            let given = Self::inherited_default(layered).map_or_else(|| evaluate_constant(expr), Ok);
+            let default = given.and_then(|value| variable.accept(&value).map_err(invalid));
             variable.default =
                 Some(diagnostics.ok(default).map_or_else(Value::dynamic, |value| value.unmarked()));
         }
         variable.check_validations(diagnostics);
         variable
+    }
+
+    /// A default that the last override leaves alone has already taken the type that it had before.
+    fn inherited_default(layered: &Layered) -> Option<Value> {
+        let ((last, earlier), ignored) = (layered.overrides.split_last()?, &mut Diagnostics::new());
+        last.partial_content(&Schema::new().attribute("default"), ignored)
+            .0
+            .attributes
+            .is_empty()
+            .then_some(())?;
+        let before = Layered { block: layered.block.clone(), overrides: earlier.to_vec() };
+        Self::parse(&before, ignored).default.filter(Value::is_wholly_known)
     }
 
     fn check_validations(&self, diagnostics: &mut Diagnostics) {

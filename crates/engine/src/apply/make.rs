@@ -172,6 +172,12 @@ impl Applier<'_> {
         })?;
         verdict?;
         if provisions {
+            // A provisioner may name its resource in place of `self`.
+            scope.frame.set_instance(
+                &self.walk.graph.nodes[job.id],
+                job.change.addr.key.clone(),
+                live.value.clone(),
+            );
             self.provision(errand, scope.with_self(&live.value), false).await?;
             self.settle(job, |instance| {
                 instance.current = Some(Arc::new(Stored { tainted: false, ..Arc::unwrap_or_clone(stored) }))

@@ -48,6 +48,11 @@ async fn run(
     connection: &Value,
 ) -> Outcome {
     let (line, kind) = (&mut errand.line, &provisioner.block.kind);
+    if !config.is_wholly_known() || !connection.is_wholly_known() {
+        let detail =
+            "It names an instance that is not made yet. Use `self`, or name one instance by a literal key.";
+        return Err(Diagnostic::error("Provisioner configuration contains unknown value", detail).into());
+    }
     line.report(Stage::Provisioning { provisioner: kind });
     let is_secret = !config.deep_marks().is_empty();
     if is_secret {

@@ -4,8 +4,9 @@
 //! none seems to start too early, whatever follows such a report is held back with it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use windlass_state::Recorder;
 use windlass_value::Str;
 use windlass_value::addr::InstanceAddr;
@@ -49,7 +50,7 @@ impl Transcript {
     }
 
     fn held(&self) -> MutexGuard<'_, VecDeque<Held>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.lock()
     }
 
     /// Reports the end of a change whose result the recorder has been given.

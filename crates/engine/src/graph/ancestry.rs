@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use windlass_config::ResourceBlock;
+use windlass_config::{Config, ResourceBlock};
 use windlass_syntax::Traversal;
 use windlass_value::Str;
 use windlass_value::addr::Mode;
@@ -35,9 +35,20 @@ impl Graph<'_> {
         for id in 0..self.nodes.len() {
             let Some(block) = self.resource(id).and_then(|resource| resource.block) else { continue };
             let is_managed = block.addr.mode == Mode::Managed;
-            let read_after = if is_managed { Vec::new() } else { self.read_after(id, block, &ancestors) };
-            let mut dependencies: Vec<_> =
-                ancestors[id].iter().filter(|_| is_managed).map(|id| names[*id].clone()).collect();
+            let mut read_after = if is_managed { Vec::new() } else { self.read_after(id, block, &ancestors) };
+            let mut orphans = if is_managed { Vec::new() } else { self.orphans_before(id, block) };
+            // An orphan's provider may be configured from this very block.
+            orphans.retain(|orphan| ancestors[*orphan].binary_search(&id).is_err());
+            orphans.iter().for_each(|orphan| self.dag.wait(id, *orphan));
+            read_after.extend(&orphans);
+            // A check's data source comes after everything anyway.
+            let is_ordered = is_managed || block.addr.mode == Mode::Data && block.check.is_none();
+            let mut dependencies: Vec<_> = ancestors[id]
+                .iter()
+                .chain(&orphans)
+                .filter(|_| is_ordered)
+                .map(|id| names[*id].clone())
+                .collect();
             dependencies.sort();
             if let Kind::Resource(resource) = &mut self.nodes[id].kind {
                 resource.create_before_destroy = destroys_last[id] && is_managed;
@@ -65,21 +76,49 @@ impl Graph<'_> {
         if block.lifecycle.has_conditions() {
             found.extend(ancestors[id].iter());
         }
-        let own = block
-            .depends_on
-            .iter()
-            .filter_map(|it| self.node_named(module, it))
-            .filter(|it| self.resource(*it).is_none());
-        let calls = self.config.ancestors(module).filter_map(|id| self.config.modules[id].caller.as_ref());
-        let of_calls = calls
-            .flat_map(|(caller, call)| call.depends_on.iter().filter_map(|it| self.node_named(*caller, it)));
-        for named in own.chain(of_calls) {
-            found.extend(ancestors[named].iter().chain([&named]));
+        for named in self
+            .depended_on(module, block)
+            .filter(|(named, is_own)| !is_own || self.resource(*named).is_none())
+        {
+            found.extend(ancestors[named.0].iter().chain([&named.0]));
         }
         found.retain(|id| self.is_mode(*id, Mode::Managed));
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// What `depends_on` names for a block, and whether that is the block's own or a module call's around it.
+    fn depended_on(&self, module: usize, block: &ResourceBlock) -> impl Iterator<Item = (NodeId, bool)> {
+        let own = block.depends_on.iter().filter_map(move |it| Some((self.node_named(module, it)?, true)));
+        let calls = self.config.ancestors(module).filter_map(|id| self.config.modules[id].caller.as_ref());
+        own.chain(calls.flat_map(|(caller, call)| {
+            call.depends_on.iter().filter_map(|it| Some((self.node_named(*caller, it)?, false)))
+        }))
+    }
+
+    /// The resources that only the state still has, in the modules that `depends_on` names.
+    fn orphans_before(&self, id: NodeId, block: &ResourceBlock) -> Vec<NodeId> {
+        let is_close = |named: &NodeId| matches!(self.nodes[*named].kind, Kind::Close(_));
+        let closes: Vec<_> =
+            self.depended_on(self.nodes[id].module, block).map(|it| it.0).filter(is_close).collect();
+        if closes.is_empty() {
+            return Vec::new();
+        }
+        self.orphans_by_close()
+            .filter(|(close, _)| closes.contains(close))
+            .map(|(_, orphan)| orphan)
+            .collect()
+    }
+
+    /// Each resource that only the state has, once with the closing node of each module around it.
+    pub(super) fn orphans_by_close(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        self.orphans.iter().filter_map(|id| Some((*id, self.resource(*id)?))).flat_map(move |(id, orphan)| {
+            orphan.addr.module.0.iter().scan(Config::ROOT, move |module, name| {
+                *module = *self.config.modules[*module].children.get(name)?;
+                Some((self.names[*module].bounds?.1, id))
+            })
+        })
     }
 
     fn node_named(&self, module: usize, traversal: &Traversal) -> Option<NodeId> {

@@ -31,6 +31,7 @@ impl<'c> Graph<'c> {
             latent_faults: HashMap::default(),
             provider_nodes: HashMap::default(),
             resource_nodes: HashMap::default(),
+            orphans: Vec::new(),
             undeclared: HashMap::default(),
         };
         for id in 0..config.modules.len() {
@@ -122,6 +123,7 @@ impl<'c> Graph<'c> {
             create_before_destroy: block.is_some_and(|block| block.lifecycle.create_before_destroy),
             read_after: Vec::new(),
             self_reference: None,
+            leaders: Vec::new(),
         };
         let id = self.add(module, Kind::Resource(Box::new(node)));
         self.resource_nodes.entry(addr).or_default().push(id);
@@ -149,16 +151,18 @@ impl<'c> Graph<'c> {
                 diagnostics.push(Diagnostic::error("Provider configuration not present", detail));
                 continue;
             };
-            let removal = removals.iter().find(|(_, from, _)| from.touches(&block));
+            // Of several that cover it, the last counts.
+            let removal = removals.iter().rfind(|(_, from, _)| from.touches(&block));
             let (module, removed) =
                 removal.map_or((Config::ROOT, None), |(id, _, removed)| (*id, Some(*removed)));
-            self.add_resource(
+            let id = self.add_resource(
                 module,
                 block,
                 None,
                 removed,
                 ProviderLink { node, addr: stored.provider.clone(), key: None },
             );
+            self.orphans.push(id);
         }
     }
 

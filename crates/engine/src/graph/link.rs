@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use windlass_config::{Condition, IgnoreChanges, ModuleId, Repetition, ResourceBlock, Use};
+use windlass_config::{Condition, IgnoreChanges, ModuleId, Output, Repetition, ResourceBlock, Use};
 use windlass_syntax::{Call, Diagnostic, Diagnostics, Expr, Severity, Span, Traversal};
 use windlass_value::Str;
 use windlass_value::addr::InstanceKey;
 
-use super::{Function, Graph, Kind, NodeId, Purpose, Referent, ResourceNode};
+use super::{Graph, Kind, NodeId, Purpose, Referent, ResourceNode};
 use crate::Outcome;
-use crate::providers::{Providers, errors};
+use crate::providers::Providers;
 
 /// Where an expression stands, which decides what it may refer to.
 #[derive(Clone, Copy)]
@@ -41,6 +41,7 @@ struct Linker<'g, 'c> {
     needs: Vec<(NodeId, Option<InstanceKey>)>,
     calls: Vec<(ModuleId, Str, Span)>,
     self_reference: Option<Span>,
+    leaders: Vec<InstanceKey>,
     faults: Vec<((ModuleId, Span), Diagnostics)>,
     diagnostics: &'g mut Diagnostics,
 }
@@ -60,14 +61,15 @@ impl Graph<'_> {
                 needs: Vec::new(),
                 calls: Vec::new(),
                 self_reference: None,
+                leaders: Vec::new(),
                 faults: Vec::new(),
                 diagnostics,
             };
             linker.node();
-            let Linker { mut needs, calls, self_reference, faults, .. } = linker;
+            let Linker { mut needs, calls, self_reference, leaders, faults, .. } = linker;
             self.latent_faults.extend(faults);
             if let Kind::Resource(resource) = &mut self.nodes[id].kind {
-                resource.self_reference = self_reference;
+                (resource.self_reference, resource.leaders) = (self_reference, leaders);
             }
             needs.extend(
                 self.resource(id)
@@ -85,41 +87,6 @@ impl Graph<'_> {
             needs.iter().for_each(|(earlier, _)| self.dag.wait(id, *earlier));
             self.nodes[id].needs = needs;
         }
-    }
-
-    /// Looks up `provider::NAME[::ALIAS]::FUNCTION`, and gives the configuration that it runs on.
-    async fn find_function(
-        &mut self,
-        module: ModuleId,
-        called: Str,
-        span: &Span,
-        providers: &Providers<'_>,
-    ) -> Outcome<Option<NodeId>> {
-        let error = |summary, detail: String| Diagnostic::error(summary, detail).at(span);
-        let (local_name, alias, name) = match called.split("::").collect::<Vec<_>>()[..] {
-            [_, local_name, name] => (local_name, None, name),
-            [_, local_name, alias, name] => (local_name, Some(alias.into()), name),
-            _ => {
-                return Err(error("Invalid function format", "Write provider::NAME::FUNCTION.".into()).into());
-            }
-        };
-        let required =
-            self.config.modules[module].module.required_providers.get(local_name).ok_or_else(|| {
-                error(
-                    "Unknown function provider",
-                    format!("Add {local_name:?} to this module's required_providers."),
-                )
-            })?;
-        let source = required.source.clone();
-        let signature = providers.any(&source)?.function(name).await.map_err(|it| errors(it, Some(span)))?;
-        let signature = signature.ok_or_else(|| {
-            error("Function not found in provider", format!("{} has no function {name:?}.", source.short()))
-        })?;
-        let node = self.provider_nodes.get(&self.find_provider(module, source.clone(), alias).0).copied();
-        let node = node.filter(|id| matches!(&self.nodes[*id].kind, Kind::Provider(it) if it.block.is_some() && it.body.is_some()));
-        self.functions
-            .insert((module, called.clone()), Function { name: name.into(), signature, source, node });
-        Ok(node)
     }
 }
 
@@ -322,13 +289,18 @@ impl Linker<'_, '_> {
             Referent::Variable { value, .. } if matches!(graph.nodes[self.id].kind, Kind::Validation(..)) => {
                 self.need(value)
             }
-            Referent::Variable { checked: id, .. }
-            | Referent::Local(id)
-            | Referent::Module(_, Some((_, id))) => self.need(id),
+            Referent::Variable { checked: id, .. } | Referent::Local(id) => self.need(id),
+            Referent::Module(_, Some((_, id))) => {
+                if let Kind::Output(Output { deprecated: Some(advice), .. }) = graph.nodes[id].kind {
+                    let warning = Diagnostic::warning("Value derived from a deprecated source", &**advice);
+                    self.diagnostics.push(warning.at(&traversal.span));
+                }
+                self.need(id);
+            }
             Referent::Module(child, None) => {
                 self.needs.extend(graph.names[child].bounds.map(|(_, close)| (close, None)))
             }
-            Referent::Resource(id, _) if id == self.id && place.has_self => {}
+            Referent::Resource(id, key) if id == self.id && place.has_self => self.leaders.extend(key),
             Referent::Resource(id, _) if id == self.id && place.is_argument => {
                 self.self_reference = Some(traversal.span.clone());
             }

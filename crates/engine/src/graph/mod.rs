@@ -4,6 +4,7 @@
 
 mod ancestry;
 mod declare;
+mod functions;
 mod link;
 mod outline;
 mod reference;
@@ -44,7 +45,7 @@ pub enum Purpose {
 
 pub struct Graph<'c> {
     pub config: &'c Config,
-    purpose: Purpose,
+    pub purpose: Purpose,
     pub nodes: Vec<Node<'c>>,
     pub dag: Dag,
     /// By module.
@@ -54,6 +55,8 @@ pub struct Graph<'c> {
     pub latent_faults: HashMap<(ModuleId, Span), Diagnostics>,
     provider_nodes: HashMap<ProviderConfigAddr, NodeId>,
     resource_nodes: HashMap<BlockAddr, Vec<NodeId>>,
+    /// Resources that only the state has.
+    orphans: Vec<NodeId>,
     /// Nodes that stand for a resource block which is yet to be generated, each with its import.
     pub undeclared: HashMap<NodeId, &'c Import>,
 }
@@ -93,7 +96,7 @@ pub struct ResourceNode<'c> {
     pub body: Option<BoundBody>,
     pub meta: Value,
     pub provisioners: Vec<BoundProvisioner<'c>>,
-    /// Every resource block that it depends on, however indirectly, as state records them.
+    /// Every resource block that it depends on, however indirectly, as state records them for managed resources.
     pub dependencies: Arc<[Str]>,
     /// As declared, or because something that depends on it has it.
     pub create_before_destroy: bool,
@@ -101,6 +104,8 @@ pub struct ResourceNode<'c> {
     pub read_after: Vec<NodeId>,
     /// Where its arguments refer to the block itself, which is a fault only once it has an instance.
     pub self_reference: Option<Span>,
+    /// Its own instances that its provisioners and postconditions name, and that the others so wait for.
+    pub leaders: Vec<InstanceKey>,
 }
 
 #[derive(Clone)]

@@ -113,13 +113,12 @@ fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<
         return prerequisites.closure(named(&options.targets), |_| true);
     }
     let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
-    let is_keyed = |target: &Target| target.to_string().contains('[');
     for id in named(&options.excludes) {
         let mut matching = options
             .excludes
             .iter()
             .filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
-        excluded[id] = !matching.all(is_keyed);
+        excluded[id] = !matching.all(Target::has_keys);
     }
     excluded.iter().map(|excluded| !excluded).collect()
 }
@@ -127,13 +126,7 @@ fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<
 /// The graph, with each module as a whole also waiting for what only the state still has in it.
 fn with_orphans(graph: &Graph<'_>) -> Dag {
     let mut dag = graph.dag.clone();
-    for (id, orphan) in graph.resources().filter(|(_, it)| it.block.is_none()) {
-        let homes = orphan.addr.module.0.iter().scan(Config::ROOT, |module, name| {
-            *module = *graph.config.modules[*module].children.get(name)?;
-            graph.names[*module].bounds
-        });
-        homes.for_each(|(_, close)| dag.wait(close, id));
-    }
+    graph.orphans_by_close().for_each(|(close, orphan)| dag.wait(close, orphan));
     dag
 }
 

@@ -114,11 +114,15 @@ impl<'c> Graph<'c> {
         node.caller.as_ref()?.1.providers.iter().find(|passed| is_it(&passed.in_child))
     }
 
-    /// The node for an address in state. A default configuration at the root is implied.
-    pub(super) fn stored_provider(&mut self, addr: &ProviderConfigAddr) -> Option<NodeId> {
+    /// The node for an address in state. A default configuration at the root is implied, and a module that had its
+    /// own may now be passed one.
+    pub(super) fn stored_provider(&mut self, stored: &ProviderConfigAddr) -> Option<NodeId> {
+        let is_passed = |id: &ModuleId| self.passed(*id, &stored.source, stored.alias.as_ref()).is_some();
+        let found = |id| self.find_provider(id, stored.source.clone(), stored.alias.clone()).0;
+        let addr = self.config.find(&stored.module).filter(is_passed).map_or_else(|| stored.clone(), found);
         let is_implied = addr.module.is_root() && addr.alias.is_none();
-        let declared = self.provider_nodes.get(addr).copied();
-        declared.or_else(|| is_implied.then(|| self.add_provider(Config::ROOT, addr.clone(), None)))
+        let declared = self.provider_nodes.get(&addr).copied();
+        declared.or_else(|| is_implied.then(|| self.add_provider(Config::ROOT, addr, None)))
     }
 
     /// Follows a reference up through the callers to the configuration it means.

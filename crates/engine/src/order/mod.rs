@@ -142,8 +142,13 @@ impl<'a> Builder<'a> {
                 self.barriers.dag.wait(id, entry);
             }
         }
-        for (&(id, module, _), &(maker, _)) in &self.makers {
+        for (&(id, module, key), &(maker, _)) in &self.makers {
             self.barriers.dag.wait(maker, self.entries.get(&(id, module)).copied().unwrap_or(id));
+            let leaders =
+                graph.resource(id).into_iter().flat_map(|node| &node.leaders).filter(|it| *it != key);
+            for (leader, _) in leaders.filter_map(|leader| self.makers.get(&(id, module, leader))) {
+                self.barriers.dag.wait(maker, *leader);
+            }
         }
         for (id, node) in graph.nodes.iter().enumerate() {
             let readers: Vec<(usize, Scope)> = match graph.resource(id) {
@@ -166,10 +171,11 @@ impl<'a> Builder<'a> {
         let Some(resource) = self.graph.resource(need) else { return };
         let Some(key) = key else { return self.barriers.wait_for_values(reader, need, scope) };
         for module in scope.map_or_else(|| self.instances_of(resource), |module| vec![module]) {
-            self.makers
-                .get(&(need, module, key))
-                .into_iter()
-                .for_each(|(maker, _)| self.barriers.dag.wait(reader, *maker));
+            match self.makers.get(&(need, module, key)) {
+                Some((maker, _)) => self.barriers.dag.wait(reader, *maker),
+                // As in OpenTofu, an instance with nothing to do stands for its whole block.
+                None => self.barriers.wait_for_values(reader, need, Some(module)),
+            }
         }
     }
 

@@ -22,8 +22,14 @@ impl Planner<'_> {
             () if self.has_pending_dependency(job) => Some(Reason::ReadBecauseDependencyPending),
             () => None,
         };
-        let read =
-            if reason.is_none() { self.walk.softened(job.node, errand.read(&config).await)? } else { None };
+        let read = match reason {
+            Some(_) => None,
+            None => match errand.read(&config).await {
+                // What it looks for may have gone already, as after a destroy that failed halfway.
+                Err(_) if self.options.mode == PlanMode::Destroy && self.has_absent_dependency(job) => None,
+                read => self.walk.softened(job.node, read)?,
+            },
+        };
         self.keep(job, read.as_ref().map(|live| errand.store(live, &Stored::default())).transpose()?);
         let expected = || {
             errand.live(
@@ -48,6 +54,10 @@ impl Planner<'_> {
         }
         scope.with_self(&value).check(Subject::After(&job.addr), &block.lifecycle.postconditions)?;
         Ok(value)
+    }
+
+    fn has_absent_dependency(&self, job: &Job<'_>) -> bool {
+        job.node.read_after.iter().any(|id| self.found.borrow().absent.contains(id))
     }
 
     /// Whether something that a read must come after is going to change.

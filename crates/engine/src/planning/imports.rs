@@ -4,7 +4,7 @@ use windlass_config::{Import, Segment};
 use windlass_provider::{Block, ImportKey};
 use windlass_state::Stored;
 use windlass_syntax::{Diagnostic, Expr, Span};
-use windlass_value::addr::{InstanceKey, Target};
+use windlass_value::addr::{InstanceAddr, InstanceKey, Target};
 use windlass_value::{Type, Value, convert};
 
 use super::Planner;
@@ -54,7 +54,7 @@ impl Planner<'_> {
             (given.filter(|it| it.as_fields().is_some()).map(ImportKey::Identity), "identity", "an object")
         } else {
             let id = given.and_then(|it| convert(&it, &Type::String).ok()?.as_shared_str().cloned());
-            (id.filter(|id| !id.is_empty()).map(ImportKey::Id), "id", "a string")
+            (id.filter(|id| !id.is_empty()).map(ImportKey::Id), "id", "a string, not empty,")
         };
         let key = key.ok_or_else(|| {
             Diagnostic::error(
@@ -89,6 +89,7 @@ impl Planner<'_> {
         job: &Job<'_>,
         errand: &mut Errand<'_>,
         wanted: Importing,
+        scope: Option<&FrameScope<'_>>,
     ) -> Outcome<(Live, ImportKey)> {
         let key = match wanted.key {
             ImportKey::Identity(given) => {
@@ -103,7 +104,7 @@ impl Planner<'_> {
             }
             id @ ImportKey::Id(_) => id,
         };
-        let live = errand.import(&key).await?;
+        let live = errand.import(&key, scope).await?;
         self.keep(job, Some(errand.store(&live, &Stored::default())?));
         Ok((live, key))
     }
@@ -111,10 +112,14 @@ impl Planner<'_> {
     /// Reports imports into instances that the configuration does not declare.
     pub(super) fn check_imports(&self) -> Outcome {
         let found = self.found.borrow();
+        let is_planned = |addr: &InstanceAddr| {
+            let node = self.walk.graph.declared_node(&addr.parent.block());
+            !self.options.is_partial() || node.is_some_and(|id| self.selection.may_change(id, addr))
+        };
         let unused = found
             .imports
             .iter()
-            .filter(|_| self.options.mode == PlanMode::Normal && !self.options.is_partial());
+            .filter(|(addr, _)| self.options.mode == PlanMode::Normal && is_planned(addr));
         all_of(unused.map(|(addr, import)| {
             let detail = format!("The configuration has no instance {addr}. Check its keys.");
             Err(Diagnostic::error("Configuration for import target does not exist", detail)

@@ -2,28 +2,35 @@
 
 use std::sync::Arc;
 
-use windlass_config::{Segment, address_segments};
 use windlass_state::Stored;
-use windlass_syntax::{Diagnostic, Expr};
-use windlass_value::addr::{InstanceKey, Target};
-use windlass_value::{Path, Step, Str, Value};
+use windlass_value::{Str, Value};
 
 use super::Planner;
 use super::resource::Job;
 use crate::graph::ResourceNode;
-use crate::walk::{Errand, FrameScope, Live, Request, Subject};
+use crate::walk::{Errand, FrameScope, Live, Request, Subject, misspelt};
 use crate::{Action, Change, Outcome, PlanMode, Reason};
 
 impl Planner<'_> {
-    /// Gives the value that the instance has for the rest of the plan.
-    pub(super) async fn plan_managed(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
-        let unknown = || Value::unknown(job.node.schema.block.ty().clone());
+    /// Gives the value that the instance has for the rest of the plan. One that the plan will not make has none.
+    pub(super) async fn plan_managed(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Option<Value>> {
         let may_change = self.selection.may_change(job.id, &job.addr);
-        if may_change && self.options.mode == PlanMode::Normal {
-            return self.plan_change(job, scope).await;
+        match (self.options.mode, job.stored) {
+            (PlanMode::Normal, _) if may_change => self.plan_change(job, scope).await.map(Some),
+            (PlanMode::Normal, None) => Ok(None),
+            _ => self.plan_no_making(job, scope, may_change).await.map(Some),
         }
-        let Some(stored) = job.stored else { return Ok(self.unchanged(job, unknown())) };
-        let mut errand = self.errand(job, stored.provider_key.clone()).await?;
+    }
+
+    async fn plan_no_making(&self, job: &Job<'_>, scope: FrameScope<'_>, may_change: bool) -> Outcome<Value> {
+        let absent = || {
+            self.found.borrow_mut().absent.insert(job.id);
+            Ok(self.unchanged(job, Value::unknown(job.node.schema.block.ty().clone())))
+        };
+        let Some(stored) = job.stored else { return absent() };
+        // The key may be unknown in a destroy.
+        let provider_key = scope.provider_key(job.node).unwrap_or_else(|_| stored.provider_key.clone());
+        let mut errand = self.errand(job, provider_key).await?;
         let is_refreshed = may_change || self.selection.reconsiders(job.id, &job.addr);
         let prior = if is_refreshed {
             self.prior(job, &mut errand).await?
@@ -31,7 +38,7 @@ impl Planner<'_> {
             errand.load(stored, None).await?
         };
         if !prior.exists() {
-            return Ok(self.unchanged(job, unknown()));
+            return absent();
         }
         if let Some(lifecycle) = job.node.block.map(|block| &block.lifecycle).filter(|_| may_change) {
             scope.check(Subject::Before(&job.addr), &lifecycle.preconditions)?;
@@ -119,14 +126,16 @@ impl Planner<'_> {
         };
         let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
         let (prior, importing) = match self.take_import(job) {
-            Some(wanted) => {
-                self.import(job, &mut errand, wanted).await.map(|(live, key)| (live, Some(key)))?
-            }
+            Some(wanted) => self
+                .import(job, &mut errand, wanted, Some(&scope))
+                .await
+                .map(|(live, key)| (live, Some(key)))?,
             None => (self.prior(job, &mut errand).await?, None),
         };
         scope.check(Subject::Before(&job.addr), &lifecycle.preconditions)?;
         let config = errand.configuration(&scope).await?;
 
+        self.walk.report(misspelt(&lifecycle.ignore_changes, &prior.value));
         let is_tainted = prior.exists() && job.stored.is_some_and(|stored| stored.tainted);
         let mut forced = self.options.replace.contains(&job.addr).then_some(Reason::ReplaceByRequest);
         for trigger in &lifecycle.replace_triggered_by {
@@ -169,6 +178,7 @@ impl Planner<'_> {
             self.keep(job, kept.map(|kept| self.with_lifecycle(job, kept, true)));
         }
         let after = proposal.after.value;
+        let change = self.change(job, &errand, action, (&prior.value, &after));
         self.decide(
             job,
             Change {
@@ -176,54 +186,13 @@ impl Planner<'_> {
                 reason,
                 replace_paths: proposal.replace_paths,
                 object_changes: proposal.planned.object_changes,
-                masked: proposal.planned.masked,
+                masked: [proposal.planned.masked, change.masked].concat(),
                 pinned: proposal.planned.pinned,
                 private: if action.is_replace() { prior.object.private } else { Vec::new() },
-                ..self.change(job, &errand, action, (&prior.value, &after))
+                ..change
             },
         )?;
         scope.with_self(&after).check(Subject::After(&job.addr), &lifecycle.postconditions)?;
         Ok(after)
-    }
-
-    /// Whether what an entry of `replace_triggered_by` names is planned to change.
-    fn is_triggered(&self, trigger: &Expr, scope: &FrameScope<'_>) -> Outcome<bool> {
-        let invalid = |detail: String| {
-            Diagnostic::error("Invalid replace_triggered_by expression", detail).at(trigger.span())
-        };
-        let key_of = |key: &Expr| InstanceKey::from_value(&scope.evaluate(key).ok()?);
-        let segments = address_segments(trigger).unwrap_or_default();
-        let length =
-            if segments.first().is_some_and(|it| matches!(&*it.name, "data" | "resource")) { 3 } else { 2 };
-        let (resource, attributes) = segments.split_at(length.min(segments.len()));
-        let Some(Target::Resource(addr)) =
-            Segment::target(resource, key_of).map(|it| it.within(&scope.frame.addr))
-        else {
-            return Err(invalid("Name one resource or one of its attributes.".into()).into());
-        };
-        let found = self.found.borrow();
-        if attributes.is_empty() && addr.key.is_none() {
-            let first = found.changes.range((addr.clone(), None)..).next();
-            if first.is_none_or(|((planned, _), _)| planned.parent != addr.parent) {
-                return Err(invalid(format!("The plan has no instance of {addr}.")).into());
-            }
-            return Ok(found.updated.contains(&addr.parent));
-        }
-        let change = found
-            .changes
-            .get(&(addr.clone(), None))
-            .ok_or_else(|| invalid(format!("The plan has no instance {addr}.")))?;
-        let steps = attributes.iter().flat_map(|segment| {
-            let index = segment.key.as_ref().and_then(key_of).map(|key| match key {
-                InstanceKey::Name(name) => Step::Key(name),
-                InstanceKey::Index(index) => Step::Index(index),
-                InstanceKey::None => Step::Index(usize::MAX),
-            });
-            [Step::Attr(segment.name.clone())].into_iter().chain(index)
-        });
-        let path = Path(steps.collect());
-        let part = |of: &Value| path.get(of).map(Value::unmarked_deep);
-        let is_updated = change.action == Action::Update || change.action.is_replace();
-        Ok(is_updated && (path.0.is_empty() || part(&change.before) != part(&change.after)))
     }
 }

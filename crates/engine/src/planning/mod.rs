@@ -8,6 +8,7 @@ mod moves;
 mod outputs;
 mod removal;
 mod resource;
+mod triggers;
 mod undeclared;
 
 use std::cell::RefCell;
@@ -53,6 +54,8 @@ struct Findings {
     undeclared: Vec<Undeclared>,
     /// The module instances in which a resource node has changes.
     changed_in: HashMap<NodeId, HashSet<ModuleInstance>>,
+    /// Resource nodes with an instance that has no object, in a plan that makes none.
+    absent: HashSet<NodeId>,
     /// Resources with an instance that is updated or replaced.
     updated: HashSet<ResourceAddr>,
 }
@@ -122,6 +125,14 @@ impl Engine<'_> {
             let detail =
                 "With -target or -exclude the plan may leave out changes that the configuration asks for.";
             diagnostics.push(Diagnostic::warning("Resource targeting is in effect", detail));
+        }
+        for addr in options.replace.iter().filter(|_| deferred.is_empty()) {
+            if !planned.found.borrow().changes.contains_key(&(addr.clone(), None)) {
+                let detail = format!(
+                    "The plan has no instance {addr}. If its block has count or for_each, add the key."
+                );
+                diagnostics.push(Diagnostic::warning("Nothing matches a -replace option", detail));
+            }
         }
         let plan = planned.conclude(deferred);
         Order::new(&graph, &plan)?;

@@ -18,7 +18,10 @@ impl Planner<'_> {
         let Some(stored) = job.stored.filter(|_| is_selected) else {
             return Ok(());
         };
-        let mut errand = self.errand(job, stored.provider_key.clone()).await?;
+        // The block may have moved to a provider configuration that has no `for_each`.
+        let is_unkeyed = job.node.block.is_some() && job.node.provider.key.is_none();
+        let provider_key = if is_unkeyed { InstanceKey::None } else { stored.provider_key.clone() };
+        let mut errand = self.errand(job, provider_key).await?;
         let prior = self.prior(job, &mut errand).await?;
         if !prior.exists() || self.options.mode == PlanMode::RefreshOnly {
             return Ok(());
@@ -62,7 +65,7 @@ impl Planner<'_> {
             change = Change {
                 private: planned.object.private,
                 object_changes: planned.object_changes,
-                masked: planned.masked,
+                masked: [planned.masked, change.masked].concat(),
                 ..change
             };
         }

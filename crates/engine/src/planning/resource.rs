@@ -82,7 +82,10 @@ impl Planner<'_> {
     /// `scope` is given for a declared instance.
     async fn plan_object(&self, job: Job<'_>, scope: Option<FrameScope<'_>>) -> Outcome {
         let value = match (job.addr.resource().mode, scope) {
-            (Mode::Managed, Some(scope)) => self.plan_managed(&job, scope).await?,
+            (Mode::Managed, Some(scope)) => match self.plan_managed(&job, scope).await? {
+                Some(value) => value,
+                None => return Ok(()),
+            },
             (Mode::Managed, None) => return self.plan_left_over(&job).await,
             (Mode::Data, Some(scope)) => self.plan_data(&job, scope).await?,
             (Mode::Ephemeral, Some(scope)) => {
@@ -161,7 +164,7 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn decide(&self, job: &Job<'_>, mut change: Change) -> Outcome {
+    pub(super) fn decide(&self, job: &Job<'_>, change: Change) -> Outcome {
         let guard = job.node.block.filter(|block| block.lifecycle.prevent_destroy && job.deposed.is_none());
         if let Some(block) = guard.filter(|_| change.action.deletes()) {
             let detail = format!(
@@ -170,9 +173,6 @@ impl Planner<'_> {
             );
             return Err(Diagnostic::error("Instance cannot be destroyed", detail).at(&block.span).into());
         }
-        change.masked.extend(
-            [&change.before, &change.after].map(|it| job.node.schema.block.masked_by_content(it)).concat(),
-        );
         let found = &mut *self.found.borrow_mut();
         if change.action != Action::NoOp {
             found.changed_in.entry(job.id).or_default().insert(job.addr.module().clone());

@@ -9,7 +9,9 @@ use windlass_provider::{ImportKey, Schema};
 use windlass_state::{Intent, State};
 use windlass_syntax::{Diagnostics, Severity};
 use windlass_value::Value;
-use windlass_value::addr::{InstanceAddr, InstanceKey, ModuleInstance, Resource, ResourceAddr, Target};
+use windlass_value::addr::{
+    InstanceAddr, InstanceKey, ModuleInstance, Resource, ResourceAddr, Target, implied_provider,
+};
 
 use super::Planner;
 use super::resource::Job;
@@ -65,9 +67,9 @@ impl Planner<'_> {
             Job { id, node, addr: only_instance(&resource), deposed: None, stored: None, is_declared: true };
         let Some(wanted) = self.take_import(&job) else { return Ok(()) };
         let mut errand = self.errand(&job, InstanceKey::None).await?;
-        let (live, key) = self.import(&job, &mut errand, wanted).await?;
+        let (live, key) = self.import(&job, &mut errand, wanted, None).await?;
         let provider =
-            Some(import.provider.to_string()).filter(|it| resource.type_name.split('_').next() != Some(it));
+            Some(import.provider.to_string()).filter(|it| implied_provider(&resource.type_name) != *it);
         let found = Undeclared { resource, provider, key, schema: node.schema.clone(), value: live.value };
         self.found.borrow_mut().undeclared.push(found);
         Ok(())

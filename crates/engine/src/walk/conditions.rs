@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use windlass_config::{Condition, Variable};
 use windlass_state::{CheckObject, CheckResult, CheckStatus};
-use windlass_syntax::{Diagnostic, Diagnostics, Severity, Span};
+use windlass_syntax::{Diagnostic, Diagnostics, Note, Severity, Span};
 use windlass_value::addr::{InstanceAddr, ModuleInstance};
 use windlass_value::{Type, convert};
 
@@ -139,12 +139,17 @@ impl FrameScope<'_> {
                     let shown = windlass_lang::encode_expr(&value)
                         .ok()
                         .filter(|_| value.deep_marks().is_empty() && value.ty().is_primitive());
-                    failure.notes.extend(
-                        shown.and_then(|text| Some(format!("var.{} is {}", variable.name, text.as_str()?))),
-                    );
+                    failure.notes.extend(shown.and_then(|text| {
+                        Some(Note::Value {
+                            reference: format!("var.{}", variable.name),
+                            statement: format!("is {}", text.as_str()?),
+                        })
+                    }));
                 }
             }
-            Subject::Before(addr) | Subject::After(addr) => failure.notes.push(format!("with {addr}")),
+            Subject::Before(addr) | Subject::After(addr) => {
+                failure.notes.push(Note::Subject(addr.to_string()))
+            }
             Subject::Output(_) | Subject::Check(_) => {}
         }
         // A failure must not stand in the way of refreshing or destroying.

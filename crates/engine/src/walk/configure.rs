@@ -11,7 +11,7 @@ use windlass_value::{Type, convert};
 use super::errand::Line;
 use super::{Each, FrameScope, Phase, Walk, for_all};
 use crate::Outcome;
-use crate::graph::{NodeId, ProviderNode, ResourceNode};
+use crate::graph::{NodeId, ProviderNode, Purpose, ResourceNode};
 
 impl Walk<'_> {
     pub(super) async fn configure(&self, id: NodeId, node: &ProviderNode<'_>) -> Outcome {
@@ -50,6 +50,17 @@ impl Walk<'_> {
         if self.start.phase == Phase::Validate {
             return line.located(
                 self.providers.any(&node.addr.source)?.validate_provider(&line.call, &config).await,
+            );
+        }
+        if self.graph.purpose == Purpose::Import && !config.is_wholly_known() {
+            // The provider would take such a setting as unset, and might look in another account.
+            let detail = format!(
+                "The settings of {} depend on objects that are not in the state. Apply or import those first.",
+                node.addr
+            );
+            let span = node.block.map(|block| block.span.clone());
+            return Err(
+                Diagnostic { span, ..Diagnostic::error("Invalid provider configuration", detail) }.into()
             );
         }
         let mut missing = node

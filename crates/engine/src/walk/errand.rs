@@ -1,13 +1,14 @@
 //! Talking to a provider: a slot of `-parallelism`, progress, and problems placed in the source.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::OwnedSemaphorePermit;
 use windlass_config::BoundBody;
 use windlass_provider::{Call, Observer, Problem, Problems, Provider};
 use windlass_state::{Intent, Recorder, Verb};
-use windlass_syntax::{Diagnostic, Diagnostics, Severity};
+use windlass_syntax::{Diagnostic, Diagnostics, Note, Severity};
 use windlass_value::addr::{InstanceAddr, InstanceKey, Mode};
 use windlass_value::{Marks, Str, Value};
 
@@ -39,7 +40,7 @@ struct Watched {
 
 impl Watcher {
     fn state(&self) -> MutexGuard<'_, Watched> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn report(&self, stage: Stage<&str>) {
@@ -143,7 +144,7 @@ impl<'e> Line<'e> {
             summary: self.watcher.scrubbed(&problem.summary),
             detail: self.watcher.scrubbed(&problem.detail),
             span: self.body.map(|body| body.span_of(&problem.path).clone()),
-            notes: vec![format!("with {name}")],
+            notes: vec![Note::Subject(name.to_string())],
         }
     }
 

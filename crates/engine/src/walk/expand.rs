@@ -126,7 +126,7 @@ impl FrameScope<'_> {
         let value = self.evaluate(expr)?;
         let expansion = match () {
             () if value.is_null() => Err("it is null".into()),
-            () if value.deep_marks().contains(Marks::EPHEMERAL) => {
+            () if value.marks().contains(Marks::EPHEMERAL) => {
                 Err("it is ephemeral, and instances are recorded in state".into())
             }
             () => instances(&value),

@@ -2,8 +2,8 @@
 
 use windlass_config::IgnoreChanges;
 use windlass_provider::Block;
-use windlass_syntax::{StepKind, Traversal};
-use windlass_value::{Step, Type, Value};
+use windlass_syntax::{Diagnostic, Diagnostics, Span, StepKind, Traversal};
+use windlass_value::{Path, Step, Type, Value, convert};
 
 /// `schema` is given for a configuration, which must not gain attributes that it cannot set.
 pub fn ignoring(ignored: &IgnoreChanges, schema: Option<&Block>, prior: &Value, config: &Value) -> Value {
@@ -18,6 +18,23 @@ pub fn ignoring(ignored: &IgnoreChanges, schema: Option<&Block>, prior: &Value, 
             paths.iter().fold(config.clone(), |config, path| restored(&steps(path), prior, &config))
         }
     }
+}
+
+/// A warning for each entry that reaches nothing only because of how a step is written.
+pub fn misspelt(ignored: &IgnoreChanges, prior: &Value) -> Diagnostics {
+    let IgnoreChanges::Paths(paths) = ignored else { return Diagnostics::new() };
+    let is_misspelt = |path: &&Traversal| {
+        let mut steps = steps(path);
+        steps.pop_if(|last| matches!(last, Step::Key(_)));
+        Path(steps).is_misspelt_for(prior)
+    };
+    paths.iter().filter(is_misspelt).map(|path| without_effect("ignore_changes", &path.span)).collect()
+}
+
+pub fn without_effect(argument: &str, entry: &Span) -> Diagnostic {
+    let detail =
+        "As in OpenTofu, a map's key must be written as [\"key\"] here, and an object's attribute as .name.";
+    Diagnostic::warning(format!("An entry of {argument} has no effect"), detail).at(entry)
 }
 
 fn steps(path: &Traversal) -> Vec<Step> {
@@ -38,8 +55,10 @@ fn restored(path: &[Step], prior: &Value, config: &Value) -> Value {
         // The last key of a map is ignored even where one side lacks it.
         (Step::Key(key), Type::Map(element)) if rest.is_empty() => {
             let others = config.fields().iter().filter(|(name, _)| name != key).cloned();
-            let entries: Vec<_> =
-                others.chain(prior.get(key).map(|value| (key.clone(), value.clone()))).collect();
+            let kept = prior.get(key).map(|kept| convert(kept, element).ok());
+            // A prior value of another type cannot stand among these.
+            let kept = kept.and_then(|kept| kept.or_else(|| config.get(key).cloned()));
+            let entries: Vec<_> = others.chain(kept.map(|value| (key.clone(), value))).collect();
             if entries.is_empty() && config.is_null() {
                 config.clone()
             } else {
@@ -49,8 +68,13 @@ fn restored(path: &[Step], prior: &Value, config: &Value) -> Value {
         // A key in brackets that ends at anything but a map stands for all of it, as in OpenTofu.
         (Step::Key(_), _) if rest.is_empty() => prior.clone(),
         _ => {
-            let Some((before, given)) = step.get(prior).zip(step.get(config)) else { return config.clone() };
-            let (kept, mut steps) = (restored(rest, before, given), config.steps());
+            let Some((before, given)) = step.get_exactly(prior).zip(step.get_exactly(config)) else {
+                return config.clone();
+            };
+            let (mut kept, mut steps) = (restored(rest, before, given), config.steps());
+            if let Some(element) = config.ty().element() {
+                kept = convert(&kept, element).unwrap_or_else(|_| given.clone());
+            }
             config.map_children(|child| {
                 if steps.next().is_some_and(|(at, _)| at.position() == step.position()) {
                     kept.clone()

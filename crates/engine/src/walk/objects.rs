@@ -7,7 +7,7 @@ use windlass_state::Stored;
 use windlass_value::addr::ProviderSource;
 use windlass_value::{Marks, PathMarks, Value, json};
 
-use super::Errand;
+use super::{Errand, FrameScope};
 use crate::{Activity, Outcome};
 
 /// An object under the current schema.
@@ -92,12 +92,20 @@ impl Errand<'_> {
         Ok(self.live(object, &prior.value.path_marks()))
     }
 
-    /// Finds an existing object.
-    pub async fn import(&mut self, key: &ImportKey) -> Outcome<Live> {
+    /// Finds an existing object. What is sensitive in its configuration, as `scope` sees that, is so in it too.
+    pub async fn import(&mut self, key: &ImportKey, scope: Option<&FrameScope<'_>>) -> Outcome<Live> {
         self.line.start(Activity::Import, key.id());
         let found = self.provider.import(&self.line.call, self.type_name(), key).await;
         let stub = self.line.end(self.line.located(found).and_then(|it| self.conforming(it)), None)?;
-        let live = self.refresh(&self.live(stub, &Vec::new())).await?;
+        let read = self.refresh(&self.live(stub, &Vec::new())).await?;
+        let config = self
+            .node
+            .body
+            .as_ref()
+            .zip(scope)
+            .map(|(body, scope)| body.evaluate(&self.node.schema.block, scope));
+        let live = self
+            .live(read.object, &config.and_then(Result::ok).map(|it| it.path_marks()).unwrap_or_default());
         if !live.exists() {
             let detail = format!(
                 "The provider finds nothing for {key}. Check that, and where the provider is looking."

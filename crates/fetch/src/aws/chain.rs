@@ -1,15 +1,15 @@
 //! Finding keys in the places, and the order, that the AWS SDKs use.
 
-use std::net::IpAddr;
 use std::path::PathBuf;
 use std::process::Stdio;
 
 use aws_lc_rs::digest;
 use serde::Deserialize;
+use windlass_system::variable;
 
 use super::profile::{Profiles, Section, in_aws_folder};
 use super::{Keys, Region, Role, WebToken, unusable};
-use crate::{Client, Error, Method, Request, percent_encode, read_token, variable};
+use crate::{Client, Error, Method, Request, percent_encode, read_token};
 
 /// Bounds a chain of `source_profile` settings, which can be a loop.
 const MAX_ROLES: usize = 10;
@@ -202,8 +202,8 @@ async fn from_machine(sources: &Sources) -> Result<Keys, Error> {
 
 async fn from_container(client: &Client, request: Request) -> Result<Keys, Error> {
     let host = request.url.host_str().unwrap_or_default();
-    let is_nearby = ["localhost", "169.254.170.2", "169.254.170.23", "[fd00:ec2::23]"].contains(&host)
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    let is_nearby = windlass_system::is_loopback(host)
+        || ["169.254.170.2", "169.254.170.23", "[fd00:ec2::23]"].contains(&host);
     if !is_nearby && request.url.scheme() != "https" {
         return Err(unusable("AWS_CONTAINER_CREDENTIALS_FULL_URI must use https, or name this machine"));
     }

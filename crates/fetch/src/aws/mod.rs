@@ -7,11 +7,12 @@ mod sign;
 mod sts;
 
 use serde::Deserialize;
+use windlass_system::variable;
 
 pub use self::chain::{Sources, find_keys};
 pub use self::s3::Bucket;
 pub use self::sts::{Role, WebToken, account_id};
-use crate::{Body, Error, variable};
+use crate::{Body, Error};
 
 /// The aliases cover each service's spelling.
 #[derive(Clone, Deserialize)]

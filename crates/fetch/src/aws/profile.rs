@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
+use windlass_system::variable;
+
 use super::Sources;
-use crate::{Error, variable};
+use crate::Error;
 
 pub type Section = HashMap<String, String>;
 

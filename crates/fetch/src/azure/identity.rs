@@ -4,9 +4,10 @@ use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use p12_keystore::{KeyStore, Pkcs12ImportPolicy};
 use serde_json::{Value as Json, json};
+use windlass_system::variable;
 
 use super::{Access, Cloud, unusable};
-use crate::{Client, Error, Method, Request, Retries, jwt, percent_encode, read_token, variable};
+use crate::{Client, Error, Method, Request, Retries, jwt, percent_encode, read_token};
 
 /// Of the ways to sign in that are set, the first in this order is used.
 #[derive(Default)]

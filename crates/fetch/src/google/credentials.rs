@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::json;
+use windlass_system::variable;
 
-use crate::{Client, Error, Method, Request, jwt, variable};
+use crate::{Client, Error, Method, Request, jwt};
 
 const TOKEN_URL: &str = "https://oauth2.googleapis.com/token";
 const EVERYTHING: &str = "https://www.googleapis.com/auth/cloud-platform";

@@ -1,7 +1,8 @@
 use serde::Deserialize;
+use windlass_system::variable;
 
 use super::{Sources, find_token};
-use crate::{Client, Error, Method, Request, percent_encode, variable};
+use crate::{Client, Error, Method, Request, percent_encode};
 
 const READ_ONLY: &str = "https://www.googleapis.com/auth/devstorage.read_only";
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use windlass_system::blocking;
+use windlass_system::process::feed;
 
 use super::Error;
 use crate::Credentials;
@@ -54,7 +54,7 @@ struct Entry {
 
 /// Where Docker keeps its credentials.
 pub fn docker_config_files() -> Vec<PathBuf> {
-    let chosen = std::env::var_os("DOCKER_CONFIG").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let chosen = windlass_system::path_variable("DOCKER_CONFIG");
     let folder = chosen.or_else(|| Some(std::env::home_dir()?.join(".docker")));
     folder.into_iter().map(|folder| folder.join("config.json")).collect()
 }
@@ -126,14 +126,9 @@ async fn ask_helper(helper: &str, server: &str) -> Result<Option<Login>, Error> 
     }
     let program = format!("docker-credential-{helper}");
     let failed = |problem: String| Error::Helper { program: program.clone(), problem };
-    let mut command = Command::new(&program);
-    command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn().map_err(|error| failed(format!("could not be started: {error}")))?;
-    if let Some(mut input) = child.stdin.take() {
-        // One that ends without reading is judged by its exit status.
-        let _ = input.write_all(server.as_bytes()).await;
-    }
-    let output = child.wait_with_output().await.map_err(|error| failed(format!("failed: {error}")))?;
+    let (mut command, server) = (Command::new(&program), server.to_owned());
+    let output = blocking(move || feed(command.arg("get"), server.as_bytes())).await;
+    let output = output.map_err(|error| failed(format!("could not be run: {error}")))?;
     if !output.status.success() {
         let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if said[0].contains("credentials not found") {

@@ -1,14 +1,16 @@
 //! Regular expressions in Go's syntax, run by the `regex` crate.
 //!
-//! Text is bytes, as in Go. In valid UTF-8, every match starts and ends between characters.
+//! Text is bytes, as in Go, and a byte that is not part of a character counts as the replacement character.
 
+mod subject;
 mod syntax;
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
-pub use regex::bytes::Captures;
-use regex::bytes::{Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder};
+
+use self::subject::Subject;
 
 /// What Go allows too, though it measures its own programs.
 const MOST_COMPILED_BYTES: usize = 128 << 20;
@@ -29,6 +31,9 @@ pub struct Regexp {
     /// The name of each capture group, from group 1 on. Names may repeat.
     pub names: Vec<Option<String>>,
 }
+
+/// Where a match is, and after it each group that took part in it.
+pub type Captures = Vec<Option<Range<usize>>>;
 
 pub enum Replacement<'a> {
     Literal(&'a [u8]),
@@ -59,16 +64,23 @@ impl Regexp {
     }
 
     pub fn is_match(&self, text: impl AsRef<[u8]>) -> bool {
-        self.matches(text.as_ref()).next().is_some()
+        self.regex.is_match(&Subject::new(text.as_ref()).text)
     }
 
-    pub fn matches<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.regex.find_iter(text).map(|found| found.range()).filter(|found| counts(text, found))
+    pub fn matches(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        Subject::new(text).search(|subject, from| {
+            let found = self.regex.find_at(&subject.text, from)?.range();
+            Some((found.clone(), subject.original(found)))
+        })
     }
 
     /// Slower than [`Self::matches`].
-    pub fn captures<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Captures<'t>> {
-        self.regex.captures_iter(text).filter(move |groups| counts(text, &groups.get_match().range()))
+    pub fn captures(&self, text: &[u8]) -> impl Iterator<Item = Captures> {
+        Subject::new(text).search(|subject, from| {
+            let groups = self.regex.captures_at(&subject.text, from)?;
+            let places = groups.iter().map(|group| Some(subject.original(group?.range())));
+            Some((groups.get_match().range(), places.collect()))
+        })
     }
 
     /// Replaces every match. `None` if the result grows longer than `most_bytes`.
@@ -81,8 +93,8 @@ impl Regexp {
         match *with {
             Replacement::Template(template) if template.contains(&b'$') => {
                 for groups in self.captures(text) {
-                    copy_before(&mut out, groups.get_match().range())?;
-                    self.expand(template, &groups, &mut out, most_bytes)?;
+                    copy_before(&mut out, groups[0].clone()?)?;
+                    self.expand(template, (text, &groups), &mut out, most_bytes)?;
                 }
             }
             Replacement::Template(literal) | Replacement::Literal(literal) => {
@@ -96,11 +108,17 @@ impl Regexp {
         Some(out)
     }
 
-    fn expand(&self, mut template: &[u8], groups: &Captures, out: &mut Vec<u8>, most: usize) -> Option<()> {
+    fn expand(
+        &self,
+        mut template: &[u8],
+        (text, groups): (&[u8], &Captures),
+        out: &mut Vec<u8>,
+        most: usize,
+    ) -> Option<()> {
         while let Some((before, after)) = template.split_once_str("$") {
             out.extend_from_slice(before);
             if let Some((name, rest)) = group_reference(after) {
-                out.extend_from_slice(self.group(name, groups).unwrap_or_default());
+                out.extend_from_slice(&text[self.group(name, groups).unwrap_or_default()]);
                 (out.len() <= most).then_some(())?;
                 template = rest;
             } else {
@@ -112,20 +130,13 @@ impl Regexp {
         Some(())
     }
 
-    fn group<'t>(&self, name: &str, groups: &Captures<'t>) -> Option<&'t [u8]> {
-        let found = match name.parse() {
-            Ok(number) if name == "0" || !name.starts_with('0') => groups.get(number),
-            _ => (1..)
-                .zip(&self.names)
-                .find_map(|(at, each)| groups.get(at).filter(|_| each.as_deref() == Some(name))),
-        };
-        found.map(|group| group.as_bytes())
+    fn group(&self, name: &str, groups: &Captures) -> Option<Range<usize>> {
+        match name.parse::<usize>() {
+            Ok(number) if name == "0" || !name.starts_with('0') => groups.get(number)?.clone(),
+            _ => (groups.iter().skip(1).zip(&self.names))
+                .find_map(|(group, each)| group.clone().filter(|_| each.as_deref() == Some(name))),
+        }
     }
-}
-
-/// Go finds no empty match inside a character.
-fn counts(text: &[u8], found: &Range<usize>) -> bool {
-    !matches!(text.get(found.start), Some(0x80..0xc0))
 }
 
 /// Splits `name...` or `{name}...` into the name and the rest.

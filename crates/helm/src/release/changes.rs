@@ -6,12 +6,13 @@ use futures::future::join_all;
 use serde_json::Value;
 use windlass_cluster::diff::{self, Delta, Side, field_name};
 use windlass_cluster::{Cluster, Kind, Object};
+use windlass_system::blocking;
 
 use super::drift::{Finding, key};
 use super::install::namespace_manifest;
 use super::manifest::{documents, flatten};
 use super::objects::RESOURCE_POLICY;
-use super::{Context, Error, Install, Options, Release, compute};
+use super::{Context, Error, Install, Options, Release, Status};
 use crate::{HookEvent, Rendered};
 
 const MAX_GENERATED_NAMED: usize = 4;
@@ -52,7 +53,7 @@ impl Site<'_> {
     }
 
     async fn sides(self, rendered: Rendered) -> Result<Vec<Side>, Error> {
-        let marked = compute(move || {
+        let marked = blocking(move || {
             let mut marked = Vec::new();
             for manifest in &rendered.manifests {
                 let whole = manifest.to_json().map_err(|error| Error::BadManifest(error.error))?;
@@ -64,7 +65,7 @@ impl Site<'_> {
                     ));
                 }
             }
-            Ok(marked)
+            Ok::<_, Error>(marked)
         });
         self.place(marked.await?).await
     }
@@ -152,13 +153,17 @@ impl Context {
         let hooks =
             site.hook_runs(&rendered, &[HookEvent::PreUpgrade, HookEvent::PostUpgrade], options).await?;
         let (mut survey, after) = tokio::try_join!(self.survey(base), site.sides(rendered))?;
-        if latest.revision != base.revision {
-            let known: HashSet<_> = survey.0.iter().map(|one| key(&one.stored.object)).collect();
-            let abandoned = self.survey(latest).await?.0.into_iter();
-            let is_left_over = |one: &super::drift::Surveyed| {
-                matches!(one.finding, Finding::Present { .. }) && !known.contains(&key(&one.stored.object))
-            };
-            survey.0.extend(abandoned.filter(is_left_over));
+        if latest.info.status != Status::Deployed {
+            let mut history = self.history().await?;
+            history.retain(|entry| entry.revision < latest.revision);
+            let earlier = self.abandoned(&history, base.revision).await?;
+            let mut known: HashSet<_> = survey.0.iter().map(|one| key(&one.stored.object)).collect();
+            for failed in [latest].into_iter().filter(|it| it.revision != base.revision).chain(&earlier) {
+                let is_left_over = |one: &super::drift::Surveyed| {
+                    matches!(one.finding, Finding::Present { .. }) && known.insert(key(&one.stored.object))
+                };
+                survey.0.extend(self.survey(failed).await?.0.into_iter().filter(is_left_over));
+            }
         }
 
         let (mut before, mut notes) = (Vec::new(), HashMap::new());

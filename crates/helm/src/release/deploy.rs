@@ -1,7 +1,7 @@
 //! Chooses between install and upgrade, after clearing up what an interrupted run left.
 
 use super::store::Entry;
-use super::{Context, Error, Install, OldValues, Options, Release, Source, Status, fingerprint};
+use super::{Context, Error, Fingerprint, Install, OldValues, Options, Release, Source, Status};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Deploy {
@@ -69,7 +69,7 @@ impl Context {
 }
 
 fn has_inputs(release: &Release, source: &Source) -> bool {
-    release.fingerprint == Some(fingerprint(&source.chart))
+    release.fingerprint == Some(Fingerprint::of(source.chart.clone()).with(&source.values))
         && release.config == crate::values::as_stored(&source.values)
         && source.post_renderer.is_none()
 }

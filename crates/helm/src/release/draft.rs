@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use windlass_cluster::{Cluster, Error as ClusterError, Object, Selector};
+use windlass_system::blocking;
 
 use super::record::now;
 use super::sensitive::Sensitive;
-use super::{Context, Error, Event, Info, OldValues, PostRenderer, Release, compute, fingerprint};
+use super::{Context, Error, Event, Fingerprint, Info, OldValues, PostRenderer, Release};
 use crate::{
     Capabilities, Chart, KubeVersion, Lookup, Purpose, ReleaseFacts, RenderError, RenderOptions, Rendered,
     Values, values,
@@ -68,7 +69,7 @@ impl Source {
     /// The text of each file under `crds/`.
     pub(super) async fn crds(&self) -> Result<Vec<String>, Error> {
         let source = self.clone();
-        compute(move || {
+        blocking(move || {
             Ok(crate::crds(&source.chart, &source.values)?
                 .iter()
                 .map(|crd| crd.content().into_owned())
@@ -100,7 +101,7 @@ impl Context {
             None => source,
         };
         let (lookup, report) = (lookup_in(self.cluster.clone()), self.report.clone());
-        compute(move || {
+        blocking(move || {
             let rendered = source.render(&facts, &capabilities, &lookup, Purpose::Apply)?;
             rendered.warnings.iter().for_each(|warning| report(Event::Warning(warning)));
             let time = now();
@@ -115,11 +116,11 @@ impl Context {
                     ..Info::default()
                 },
                 chart: rendered.chart,
+                fingerprint: Some(Fingerprint::of(given).with(&source.values)),
                 config: source.values,
                 manifest: rendered.manifest,
                 hooks: rendered.hooks,
                 sensitive: Some(Sensitive::new(source.sensitive, &rendered.manifests)),
-                fingerprint: Some(fingerprint(&given)),
                 ..Release::default()
             })
         })

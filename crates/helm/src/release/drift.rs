@@ -7,7 +7,6 @@ use windlass_cluster::Object;
 use windlass_cluster::diff::{Delta, Side, field_name};
 use windlass_cluster::drift::{Drift, as_found};
 
-use super::manifest::RELEASE_NAME;
 use super::objects::{by_kind, is_kept};
 use super::{Context, Error, Event, Options, Release};
 
@@ -71,7 +70,7 @@ impl Context {
             let is_missed = is_comparable && !expires && !stored.ignores_drift();
             return Ok(if is_missed { Finding::Deleted } else { Finding::Expired });
         };
-        let is_handed_over = live.annotation(RELEASE_NAME).is_some_and(|owner| owner != self.name);
+        let is_handed_over = self.is_anothers(&live);
         let drift = match is_comparable && !is_handed_over {
             true => self.cluster.drift(&self.without_ownership_marks(stored), &live, companions).await?,
             false => Drift::default(),

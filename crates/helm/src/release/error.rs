@@ -32,6 +32,8 @@ pub enum Error {
     Overtaken { name: String, revision: u64 },
     #[error("the release {0:?} has no deployed revision to upgrade")]
     NothingDeployed(String),
+    #[error("the namespace {0:?} does not exist. Make it first, or set `create_namespace`")]
+    NoNamespace(String),
     #[error("the release {name:?} has no revision {revision}")]
     NoSuchRevision { name: String, revision: u64 },
     #[error(

@@ -80,7 +80,7 @@ impl Context {
             let mut release = self.render(source, None).await?;
             release.revision = history.last().map_or(1, |last| last.revision + 1);
             release.set_status(Status::PendingInstall, "Initial install underway");
-            let abandoned = self.abandoned_manifest(&history).await?;
+            let abandoned = self.abandoned_manifest(&history, release.revision).await?;
             let transition = self.transition("", &abandoned, &release.manifest, options).await?;
             if install.create_namespace {
                 self.create_if_absent(&self.cluster.resolve(namespace_manifest(&self.namespace), "").await?)

@@ -3,8 +3,9 @@
 use futures::future::join_all;
 use serde_json::Value;
 use windlass_cluster::{Error as ClusterError, Object};
+use windlass_system::blocking;
 
-use super::{Context, Error, Options, compute};
+use super::{Context, Error, Options};
 
 pub(super) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 
@@ -62,13 +63,7 @@ impl Context {
         let resolve = |document: Value| async move {
             let [api_version, name] =
                 ["apiVersion", "kind"].map(|field| document[field].as_str().unwrap_or_default());
-            let kind = match self.cluster.kind(api_version, name).await {
-                // The kinds of `extensions` moved to other groups, so their absence there proves nothing.
-                Err(ClusterError::UnknownKind { .. }) if !api_version.starts_with("extensions/") => {
-                    self.cluster.kind_in_any_version(api_version, name).await?
-                }
-                other => Some(other?),
-            };
+            let kind = self.cluster.kind_of_stored(api_version, name).await?;
             kind.map(|kind| Object::new(kind, &self.namespace, document)).transpose()
         };
         let objects = join_all(documents(manifest).await?.into_iter().map(resolve)).await;
@@ -89,6 +84,11 @@ impl Context {
         Err(Error::NotOwned { object: live.to_string(), remedy: remedies.join(" and ") })
     }
 
+    pub(super) fn is_anothers(&self, live: &Object) -> bool {
+        let [_, names @ ..] = self.ownership_marks();
+        names.iter().any(|(_, key, own)| live.annotation(key).is_some_and(|owner| owner != *own))
+    }
+
     fn ownership_marks(&self) -> [(&'static str, &'static str, &str); 3] {
         [
             ("labels", "app.kubernetes.io/managed-by", "Helm"),
@@ -105,7 +105,7 @@ pub(super) async fn documents(manifest: &str) -> Result<Vec<Value>, Error> {
     }
     // Helm reads whole lines, so a block scalar at the very end has a final newline.
     let text = if manifest.ends_with('\n') { manifest.to_owned() } else { format!("{manifest}\n") };
-    let read = compute(move || windlass_yaml::json::documents(text).map_err(Error::BadManifest)).await?;
+    let read = blocking(move || windlass_yaml::json::documents(text).map_err(Error::BadManifest)).await?;
     Ok(read.into_iter().flat_map(flatten).map(|(_, document)| document).collect())
 }
 

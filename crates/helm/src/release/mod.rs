@@ -31,7 +31,7 @@ pub use self::deploy::{Deploy, DeployFailure};
 pub use self::draft::{Source, capabilities, lookup_in};
 pub use self::drift::{Repairs, Survey};
 pub use self::error::Error;
-pub use self::fingerprint::fingerprint;
+pub use self::fingerprint::Fingerprint;
 pub use self::install::Install;
 pub use self::post_renderer::PostRenderer;
 pub use self::preview::{Preview, preview};
@@ -140,15 +140,4 @@ pub fn check_name(name: &str) -> Result<(), Error> {
         !part.is_empty() && part.bytes().all(is_allowed) && !part.starts_with('-') && !part.ends_with('-')
     };
     if name.len() <= 53 && name.split('.').all(is_label) { Ok(()) } else { Err(Error::BadName(name.into())) }
-}
-
-/// Runs CPU-heavy work off the threads that serve requests.
-async fn compute<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        Err(Err(_)) => Err(Error::Cancelled),
-    }
 }

@@ -1,9 +1,9 @@
 //! Moving a cluster from one set of objects to another. Kinds go in order, and the objects of a kind together.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
 
 use futures::future::join_all;
+use parking_lot::Mutex;
 use serde_json::Value;
 use windlass_cluster::{Deletion, Kind, Object, Selector};
 
@@ -14,7 +14,7 @@ pub(super) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 /// The step from the objects of one revision to those of the next.
 pub(super) struct Transition {
     previous: Vec<Object>,
-    /// Those of a revision that failed since `previous`, and may have been applied in part.
+    /// Those of the revisions that failed since `previous`, and may have been applied in part.
     abandoned: Vec<Object>,
     wanted: Vec<Object>,
     /// Kept here, so that it outlives a run that fails or is cancelled.
@@ -23,7 +23,7 @@ pub(super) struct Transition {
 
 impl Transition {
     pub fn created(self) -> Vec<Object> {
-        self.created.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.created.into_inner()
     }
 }
 
@@ -59,15 +59,18 @@ impl Context {
     /// Creates and changes the wanted objects, deletes the others, and waits if `options` say so.
     pub(super) async fn carry_out(&self, transition: &Transition, options: &Options) -> Result<(), Error> {
         (self.report)(Event::Applying { objects: transition.wanted.len() });
-        let [previous, abandoned] = [&transition.previous, &transition.abandoned].map(|objects| {
-            objects.iter().map(|object| (object.identity(), object)).collect::<HashMap<_, _>>()
-        });
+        let previous: HashMap<_, _> =
+            transition.previous.iter().map(|object| (object.identity(), object)).collect();
+        let mut abandoned = HashMap::<_, Vec<_>>::new();
+        transition
+            .abandoned
+            .iter()
+            .for_each(|object| abandoned.entry(object.identity()).or_default().push(object));
         let mut applied = Vec::new();
         for batch in by_kind(&transition.wanted) {
             let puts = batch.iter().map(|object| {
-                let [previous, abandoned] =
-                    [&previous, &abandoned].map(|known| known.get(&object.identity()).copied());
-                self.put(previous, abandoned, object, transition, options)
+                let abandoned = abandoned.get(&object.identity()).map_or(&[][..], Vec::as_slice);
+                self.put(previous.get(&object.identity()).copied(), abandoned, object, transition, options)
             });
             applied.extend(Error::gather(join_all(puts).await)?);
         }
@@ -118,7 +121,7 @@ impl Context {
     async fn put(
         &self,
         previous: Option<&Object>,
-        abandoned: Option<&Object>,
+        abandoned: &[&Object],
         wanted: &Object,
         transition: &Transition,
         options: &Options,
@@ -130,7 +133,7 @@ impl Context {
                 return Ok(self.cluster.overwrite(wanted, live).await?);
             }
             let mut live = self.cluster.patch(&previous.body, wanted, live).await?;
-            if let Some(abandoned) = abandoned.filter(|abandoned| abandoned.body != previous.body) {
+            for abandoned in abandoned.iter().filter(|abandoned| abandoned.body != previous.body) {
                 live = self.cluster.patch(&abandoned.body, wanted, live).await?;
             }
             if options.mend && !wanted.kind.merges_three_ways() {
@@ -146,11 +149,7 @@ impl Context {
             return Ok(live);
         }
         let created = self.cluster.create(wanted).await?;
-        transition
-            .created
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(created.with_body(Value::Null));
+        transition.created.lock().push(created.with_body(Value::Null));
         Ok(created)
     }
 
@@ -188,8 +187,19 @@ pub(super) fn is_kept(live: &Object) -> bool {
     live.annotation(RESOURCE_POLICY) == Some("keep")
 }
 
+/// What can be sent together. Of two documents for one object the later must win, so it begins a new batch.
 pub(super) fn by_kind(objects: &[Object]) -> Vec<&[Object]> {
-    objects
-        .chunk_by(|a, b| a.kind.name == b.kind.name && is_aggregated_role(a) == is_aggregated_role(b))
-        .collect()
+    let (mut batches, mut start, mut seen) = (Vec::new(), 0, HashSet::new());
+    for (at, object) in objects.iter().enumerate() {
+        let first = &objects[start];
+        let is_alike =
+            first.kind.name == object.kind.name && is_aggregated_role(first) == is_aggregated_role(object);
+        if !is_alike || !object.name.is_empty() && seen.contains(&object.identity()) {
+            batches.push(&objects[std::mem::replace(&mut start, at)..at]);
+            seen.clear();
+        }
+        seen.insert(object.identity());
+    }
+    batches.extend(Some(&objects[start..]).filter(|rest| !rest.is_empty()));
+    batches
 }

@@ -8,12 +8,13 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use windlass_cluster::Cluster;
+use windlass_system::blocking;
 
 use super::draft::lookup_in;
 use super::fingerprint::template_texts;
 use super::install::served_kinds;
 use super::manifest::documents;
-use super::{Error, Source, compute};
+use super::{Error, Source};
 use crate::{Capabilities, Chart, Purpose, ReleaseFacts, RenderError, Rendered};
 
 pub enum Preview {
@@ -73,7 +74,7 @@ impl Trial {
     async fn run(&self) -> Result<(Result<Rendered, RenderError>, bool), Error> {
         let Self { source, facts, capabilities, cluster } = self.clone();
         let live = cluster.map(lookup_in);
-        compute(move || {
+        blocking(move || {
             let looked_up = AtomicBool::new(false);
             let lookup = |api_version: &str, kind: &str, namespace: &str, name: &str| {
                 looked_up.store(true, Ordering::Relaxed);

@@ -6,9 +6,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::join_all;
 use serde_json::json;
 use windlass_cluster::{Kind, Object, Selector};
+use windlass_system::blocking;
 
 use super::lease::ATTEMPT;
-use super::{Context, Error, Release, Status, check_name, compute};
+use super::{Context, Error, Release, Status, check_name};
 
 /// The labels that the store sets. All others are the user's, and pass from one revision to the next.
 const OWN_LABELS: [&str; 6] = ["name", "owner", "status", "version", "createdAt", "modifiedAt"];
@@ -71,7 +72,7 @@ impl Context {
         let missing = || Error::NoSuchRevision { name: self.name.clone(), revision };
         let object = self.cluster.get(&self.record_address(revision)).await?.ok_or_else(missing)?;
         let driver = self.driver;
-        compute(move || {
+        blocking(move || {
             let stored = object.body["data"]["release"].as_str().unwrap_or_default();
             let release = match driver {
                 Driver::Secret => Release::decode(&BASE64_STANDARD.decode(stored).unwrap_or_default()),
@@ -104,6 +105,7 @@ impl Context {
             Err(error) if error.is_already_exists() => {
                 Err(Error::Overtaken { name: self.name.clone(), revision: release.revision })
             }
+            Err(error) if error.is_not_found() => Err(Error::NoNamespace(self.namespace.clone())),
             result => Ok(result.map(drop)?),
         }
     }
@@ -154,7 +156,7 @@ impl Context {
         let (address, release, driver) =
             (self.record_address(release.revision), release.clone(), self.driver);
         let annotations = json!({ATTEMPT: self.attempt});
-        compute(move || {
+        blocking(move || {
             let encoded = release.encode().map_err(|error| bad_record(&address, error.to_string()))?;
             let metadata = json!({"name": address.name, "labels": labels, "annotations": annotations});
             let mut body = json!({"apiVersion": "v1", "kind": address.kind.name, "metadata": metadata});

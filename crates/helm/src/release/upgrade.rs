@@ -1,3 +1,5 @@
+use futures::future::join_all;
+
 use super::objects::Transition;
 use super::store::Entry;
 use super::{Context, Error, Options, Release, Source, Status};
@@ -29,8 +31,7 @@ impl Context {
             release.info.first_deployed.clone_from(&current.info.first_deployed);
             release.labels.clone_from(&current.labels);
             release.set_status(Status::PendingUpgrade, "Preparing upgrade");
-            let abandoned =
-                if last == base { String::new() } else { self.abandoned_manifest(&history).await? };
+            let abandoned = self.abandoned_manifest(&history, base.revision).await?;
             let transition =
                 self.transition(&current.manifest, &abandoned, &release.manifest, options).await?;
             Ok((current, release, transition))
@@ -85,12 +86,17 @@ impl Context {
         error.and_then("cleaning up", self.delete_all(&transition.created()).await)
     }
 
-    /// That of the newest revision if it failed, and so may have left part of its work on the cluster.
-    pub(super) async fn abandoned_manifest(&self, history: &[Entry]) -> Result<String, Error> {
-        match history.last().filter(|last| last.status == Status::Failed) {
-            Some(last) => Ok(self.load(last.revision).await?.manifest),
-            None => Ok(String::new()),
-        }
+    /// The failed revisions at the end of `history` but for `base`. Each may have left part of its work on the cluster.
+    pub(super) async fn abandoned(&self, history: &[Entry], base: u64) -> Result<Vec<Release>, Error> {
+        let failed = history.iter().rev().take_while(|entry| entry.status == Status::Failed);
+        let loads = failed.filter(|entry| entry.revision != base).map(|entry| self.load(entry.revision));
+        Error::gather(join_all(loads.collect::<Vec<_>>()).await)
+    }
+
+    pub(super) async fn abandoned_manifest(&self, history: &[Entry], base: u64) -> Result<String, Error> {
+        let manifests: Vec<_> =
+            self.abandoned(history, base).await?.into_iter().map(|it| it.manifest).collect();
+        Ok(manifests.join("\n---\n"))
     }
 
     /// The newest revision, and the one whose objects and values the upgrade starts from.

@@ -29,10 +29,17 @@ pub(super) fn differing(one: &Rendered, other: Option<&Rendered>) -> Vec<Vec<Str
     documents(one).map(compare).collect()
 }
 
-/// `values` with every letter and digit at `pointers` changed. Their shape stays, so most charts still render.
+/// `values` with every letter, digit and boolean at `pointers` changed. Their shape stays, so most charts still render.
 pub(super) fn with_decoys(values: &Values, pointers: &[String]) -> Values {
-    let mut root = Json::Object(values.clone());
-    pointers.iter().for_each(|pointer| root.pointer_mut(pointer).into_iter().for_each(disguise));
+    let real = Json::Object(values.clone());
+    let mut root = real.clone();
+    for pointer in pointers {
+        // From the real value, since several pointers may cover it and a second change could undo the first.
+        if let Some((decoy, real)) = root.pointer_mut(pointer).zip(real.pointer(pointer)) {
+            decoy.clone_from(real);
+            disguise(decoy);
+        }
+    }
     if let Json::Object(values) = root { values } else { Values::new() }
 }
 
@@ -65,6 +72,7 @@ fn disguise(value: &mut Json) {
             Some(whole) => *value = (whole ^ 1).into(),
             None => *value = number.as_f64().map(|float| float * 2.0 + 1.0).into(),
         },
+        Json::Bool(truth) => *truth = !*truth,
         Json::Array(items) => items.iter_mut().for_each(disguise),
         Json::Object(fields) => fields.values_mut().for_each(disguise),
         _ => {}

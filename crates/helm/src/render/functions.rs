@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::net::ToSocketAddrs;
-use std::sync::{Mutex, PoisonError};
 
 use bstr::ByteSlice;
+use parking_lot::Mutex;
 use serde_json::Value as Json;
 use windlass_template::{DataText, Error, Executor, Library, List, ListType, Map, Result, Str, Value, json};
 
@@ -23,7 +23,7 @@ impl<'a> Cluster<'a> {
 
     /// The same answers with other data in each Secret. `None` if no Secret has been found.
     pub fn with_decoy_secrets(&self) -> Option<Self> {
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut answers = self.answers.lock().clone();
         let mut found = answers
             .iter_mut()
             .filter(|([_, kind, ..], _)| kind == "Secret")
@@ -35,7 +35,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn get(&self, query: [String; 4]) -> Result<Value> {
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.answers.lock();
         if let Some(lookup) = self.lookup.filter(|_| !answers.contains_key(&query)) {
             let [api_version, kind, namespace, name] = &query;
             answers.insert(query.clone(), lookup(api_version, kind, namespace, name).map_err(Error::new)?);

@@ -12,11 +12,13 @@ mod reference;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
-use windlass_fetch::{Cache, Client, Request, Tls, Url};
+use windlass_fetch::{Cache, Client, Request, Tls, Url, without_secrets};
+use windlass_system::blocking;
 use windlass_template::semver::{Range, Version};
 
 pub use self::access::Access;
@@ -45,7 +47,6 @@ pub struct Repositories {
     /// Credentials for OCI registries, by URL.
     logins: Vec<(String, Access)>,
     /// `None` for the user's, which a local chart never needs.
-    cache: Option<Cache>,
     clients: Mutex<HashMap<Tls, Client>>,
     indexes: Mutex<HashMap<(String, Access), SharedIndex>>,
 }
@@ -54,11 +55,7 @@ type SharedIndex = Arc<OnceCell<Arc<Index>>>;
 
 impl Repositories {
     pub fn new(paths: HelmPaths) -> Self {
-        Self { paths, logins: Vec::new(), cache: None, clients: Mutex::default(), indexes: Mutex::default() }
-    }
-
-    pub fn with_cache(self, cache: Cache) -> Self {
-        Self { cache: Some(cache), ..self }
+        Self { paths, logins: Vec::new(), clients: Mutex::default(), indexes: Mutex::default() }
     }
 
     /// These go before the credentials of `helm registry login` and `docker login`.
@@ -165,7 +162,7 @@ impl Repositories {
         if digest.is_empty() {
             return Ok(client.get(request).await?);
         }
-        let cache = self.cache()?;
+        let cache = Cache::from_env()?;
         if let Some(package) = cache.read(CHART_AREA, digest)?.filter(|package| sha256(package) == digest) {
             return Ok(package);
         }
@@ -196,30 +193,32 @@ impl Repositories {
         saved: Option<PathBuf>,
     ) -> Result<Arc<Index>, Error> {
         let location = saved.as_ref().map_or(repository.into(), |path| path.display().to_string());
-        let cell = lock(&self.indexes).entry((location, access.clone())).or_default().clone();
+        let cell = self.indexes.lock().entry((location, access.clone())).or_default().clone();
         let load = async || match (saved, resolve(repository, "index.yaml")?) {
-            (Some(path), _) => index::read(path, self.cache()?).await,
+            (Some(path), _) => index::read(path, Cache::from_env()?).await,
             (None, url) if is_http(&url) => {
-                index::fetch(&self.client(access)?, &access.request(url.as_str(), repository)?, self.cache()?)
-                    .await
+                index::fetch(
+                    &self.client(access)?,
+                    &access.request(url.as_str(), repository)?,
+                    Cache::from_env()?,
+                )
+                .await
             }
             (None, url) => {
                 let text = plugins::download(&self.paths, url.as_str(), access).await?;
-                index::of_text(text, without_secrets(&url), self.cache()?).await
+                index::of_text(text, without_secrets(&url), Cache::from_env()?).await
             }
         };
         cell.get_or_try_init(async || load().await.map(Arc::new)).await.cloned()
     }
 
     fn client(&self, access: &Access) -> Result<Client, Error> {
-        Ok(lock(&self.clients)
+        Ok(self
+            .clients
+            .lock()
             .entry(access.tls()?)
             .or_insert_with_key(|tls| Client::with_tls(tls.clone()))
             .clone())
-    }
-
-    fn cache(&self) -> Result<Cache, Error> {
-        Ok(self.cache.clone().map_or_else(Cache::from_env, Ok)?)
     }
 }
 
@@ -256,27 +255,10 @@ fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-fn without_secrets(url: &Url) -> String {
-    format!("{}://{}{}", url.scheme(), url.authority().rsplit('@').next().unwrap_or_default(), url.path())
-}
-
 fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     std::fs::read(path).map_err(|error| Error::File { path: path.into(), problem: error.to_string() })
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // Cancelled, which means that the runtime is shutting down and will drop this task too.
-        Err(Err(_)) => std::future::pending().await,
-    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use windlass_system::path_variable;
 
 use super::{Access, Error, read_file};
 use crate::shape::Shape::{self, Flag, List, Struct, Text};
@@ -64,19 +65,15 @@ impl Entry {
     }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 /// `kind` is `CONFIG`, `CACHE` or `DATA`, and the rest where that folder is below the home folder.
 fn helm_folder(kind: &str, on_linux: &str, on_macos: &str) -> PathBuf {
-    variable(&format!("HELM_{kind}_HOME")).unwrap_or_else(|| {
+    path_variable(&format!("HELM_{kind}_HOME")).unwrap_or_else(|| {
         let usual = std::env::home_dir().unwrap_or_default().join(if cfg!(target_os = "macos") {
             on_macos
         } else {
             on_linux
         });
-        variable(&format!("XDG_{kind}_HOME")).unwrap_or(usual).join("helm")
+        path_variable(&format!("XDG_{kind}_HOME")).unwrap_or(usual).join("helm")
     })
 }
 
@@ -86,29 +83,29 @@ fn config_folder() -> PathBuf {
 
 /// The public keys that Helm trusts unless it is told otherwise.
 pub fn default_keyring() -> PathBuf {
-    variable("GNUPGHOME")
+    path_variable("GNUPGHOME")
         .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".gnupg"))
         .join("pubring.gpg")
 }
 
 impl HelmPaths {
     pub(super) fn registry_file(&self) -> PathBuf {
-        let chosen = self.registry_config.clone().or_else(|| variable("HELM_REGISTRY_CONFIG"));
+        let chosen = self.registry_config.clone().or_else(|| path_variable("HELM_REGISTRY_CONFIG"));
         chosen.unwrap_or_else(|| config_folder().join("registry/config.json"))
     }
 
     pub(super) fn plugins_folder(&self) -> PathBuf {
-        let chosen = self.plugins.clone().or_else(|| variable("HELM_PLUGINS"));
+        let chosen = self.plugins.clone().or_else(|| path_variable("HELM_PLUGINS"));
         chosen.unwrap_or_else(|| helm_folder("DATA", ".local/share", "Library").join("plugins"))
     }
 
     pub(super) fn config_file(&self) -> PathBuf {
-        let chosen = self.repository_config.clone().or_else(|| variable("HELM_REPOSITORY_CONFIG"));
+        let chosen = self.repository_config.clone().or_else(|| path_variable("HELM_REPOSITORY_CONFIG"));
         chosen.unwrap_or_else(|| config_folder().join("repositories.yaml"))
     }
 
     pub(super) fn cache_folder(&self) -> PathBuf {
-        let chosen = self.repository_cache.clone().or_else(|| variable("HELM_REPOSITORY_CACHE"));
+        let chosen = self.repository_cache.clone().or_else(|| path_variable("HELM_REPOSITORY_CACHE"));
         chosen.unwrap_or_else(|| helm_folder("CACHE", ".cache", "Library/Caches").join("repository"))
     }
 

@@ -1,7 +1,5 @@
 //! Charts in OCI registries. A tag is the chart's version, with `_` for `+`.
 
-use std::net::IpAddr;
-
 use windlass_fetch::oci::{self, Descriptor, Login, Reference, Repository};
 use windlass_template::semver::Version;
 
@@ -102,7 +100,7 @@ impl Repositories {
     }
 
     async fn cached_blob(&self, repository: &Repository, layer: &Descriptor) -> Result<Vec<u8>, Error> {
-        let (cache, key) = (self.cache()?, layer.digest.trim_start_matches("sha256:"));
+        let (cache, key) = (windlass_fetch::Cache::from_env()?, layer.digest.trim_start_matches("sha256:"));
         if let Some(bytes) =
             cache.read(CHART_AREA, key)?.filter(|bytes| oci::verify(bytes, &layer.digest).is_ok())
         {
@@ -116,6 +114,5 @@ impl Repositories {
 
 fn is_loopback(host: &str) -> bool {
     let name = host.rsplit_once(':').filter(|_| !host.ends_with(']')).map_or(host, |(name, _port)| name);
-    name == "localhost"
-        || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    windlass_system::is_loopback(name)
 }

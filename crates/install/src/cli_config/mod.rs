@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use windlass_syntax::{Diagnostic, Diagnostics, Source, Span};
+use windlass_system::variable;
 use windlass_value::addr::ProviderSource;
 
 pub use self::methods::{Method, Origin};
 use self::syntax::Node;
-use crate::{files, variable};
+use crate::files;
 
 /// A host's services by their identifier, such as `modules.v1`.
 pub type Services = serde_json::Map<String, serde_json::Value>;

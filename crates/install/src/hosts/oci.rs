@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use windlass_fetch::oci::{
     Descriptor, Login, Manifest, Reference, Repository, docker_config_files, find_login,
 };
+use windlass_system::files::Readers;
+use windlass_system::variable;
 
 use super::Hosts;
-use crate::{Error, MAX_ARCHIVE_BYTES, files, variable};
+use crate::{Error, MAX_ARCHIVE_BYTES, files};
 
 impl Hosts {
     pub(crate) async fn repository(&self, reference: &Reference) -> Result<Repository, Error> {
@@ -62,5 +64,5 @@ pub fn zip_layer(manifest: Manifest, artifact_type: &str) -> Result<Descriptor, 
 }
 
 pub async fn save_layer(repository: &Repository, layer: &Descriptor, file: &Path) -> Result<(), Error> {
-    files::write(file, &repository.blob(layer, MAX_ARCHIVE_BYTES).await?, 0o644)
+    files::write(file, &repository.blob(layer, MAX_ARCHIVE_BYTES).await?, Readers::Usual)
 }

@@ -1,12 +1,13 @@
 //! Where tokens are kept.
 
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::Command;
 use std::{fmt, io};
 
 use serde_json::{Map, Value, json};
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use windlass_system::blocking;
+use windlass_system::files::Readers;
+use windlass_system::process::feed;
 
 use crate::cli_config::{config_dir, host_key};
 use crate::{CliConfig, Error, files};
@@ -77,7 +78,7 @@ impl Store {
             document.entry("credentials").or_insert(json!({})).as_object_mut().ok_or_else(damaged)?;
         tokens.retain(|name, _| host_key(name) != host);
         tokens.extend(entry.map(|entry| (host, entry)));
-        files::write(path, format!("{:#}\n", Value::Object(document)).as_bytes(), 0o600)
+        files::write(path, format!("{:#}\n", Value::Object(document)).as_bytes(), Readers::Owner)
     }
 }
 
@@ -102,19 +103,10 @@ impl Helper {
 
     async fn run(&self, verb: &str, host: &str, input: &str) -> Result<Vec<u8>, Error> {
         let Self { program, arguments } = self;
-        let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .args([verb, host])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(Error::file(program))?;
-        if let Some(mut stdin) = child.stdin.take() {
-            // A helper that stops early explains itself on its standard error.
-            let _ = stdin.write_all(input.as_bytes()).await;
-        }
-        let output = child.wait_with_output().await.map_err(Error::file(program))?;
+        let (mut command, input) = (Command::new(program), input.to_owned());
+        command.args(arguments).args([verb, host]);
+        let output =
+            blocking(move || feed(&mut command, input.as_bytes())).await.map_err(Error::file(program))?;
         if output.status.success() {
             Ok(output.stdout)
         } else {

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures::{StreamExt, stream};
+use parking_lot::{Mutex, MutexGuard};
 use tempfile::TempDir;
 use windlass_config::version::Constraints;
 use windlass_config::{Config, Inputs, Surroundings};
@@ -42,7 +43,7 @@ struct Download {
 
 impl Download {
     fn folder(&self) -> MutexGuard<'_, PathBuf> {
-        self.folder.lock().unwrap_or_else(PoisonError::into_inner)
+        self.folder.lock()
     }
 
     /// The first caller gets the files themselves, and each other one a copy, which it is free to write to.

@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use windlass_config::version::{Constraints, parse_version};
 use windlass_syntax::Diagnostic;
+use windlass_system::files::Readers;
 use windlass_value::addr::ModulePath;
 
 use super::source::{ModuleSource, without_secrets};
@@ -68,7 +69,7 @@ impl Manifest {
         let (path, stored) = (path(data_dir), Stored { modules: Some(self.0.values().cloned().collect()) });
         let has_secrets = self.0.values().any(|record| without_secrets(&record.source) != record.source);
         let bytes = serde_json::to_vec(&stored).map_err(|error| Error::file(&path)(error.into()))?;
-        files::write(&path, &bytes, if has_secrets { 0o600 } else { 0o644 })
+        files::write(&path, &bytes, if has_secrets { Readers::Owner } else { Readers::Usual })
     }
 
     /// Forgets a module and all that it calls.

@@ -6,7 +6,8 @@ use std::{fs, io};
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use windlass_config::version::{Constraints, Version};
-use windlass_syntax::{Diagnostic, Diagnostics};
+use windlass_syntax::{Diagnostic, Diagnostics, Span};
+use windlass_system::files::Readers;
 use windlass_value::addr::ProviderSource;
 
 use super::layout::Build;
@@ -21,6 +22,8 @@ const FAILED: &str = "Failed to install provider";
 pub struct InitOptions<'a> {
     pub upgrade: bool,
     pub is_lock_read_only: bool,
+    /// If not, an entry that the configuration does not need may still be needed to destroy something.
+    pub knows_state: bool,
     /// If there are any, the only places to look.
     pub plugin_dirs: &'a [PathBuf],
     /// Providers that someone else starts. Like those in `dev_overrides`, they are left as they are.
@@ -31,11 +34,12 @@ pub struct InitOptions<'a> {
 }
 
 impl Providers {
-    /// Gives whether the lock file was written. After an error it is not.
+    /// Gives whether the lock file was written. After an error it is not. `place` is where a provider is required.
     pub async fn init(
         &self,
         required: &Requirements,
         options: &InitOptions<'_>,
+        place: impl Fn(&ProviderSource) -> Option<Span>,
         diagnostics: &mut Diagnostics,
     ) -> bool {
         let mut managed = Vec::new();
@@ -49,7 +53,7 @@ impl Providers {
             }
         }
         let mut lock = self.lock.clone();
-        lock.retain(|source| required.contains_key(source));
+        lock.retain(|source| !options.knows_state || required.contains_key(source));
         let has_other_providers = lock.entries().count() != self.lock.entries().count()
             || managed.iter().any(|(source, _)| lock.get(source).is_none());
         if options.is_lock_read_only && has_other_providers {
@@ -64,10 +68,11 @@ impl Providers {
             .map_err(|error| error.about(FAILED, "-plugin-dir")));
 
         let origins = &Origins::for_installing(&self.hosts, options.plugin_dirs);
+        let place = &place;
         let tasks = managed.into_iter().map(|(source, constraints)| async move {
             let mut found = Diagnostics::new();
             let entry = self.provide(origins, source, constraints, options, &mut found).await;
-            (found.ok(entry), found)
+            (found.ok(entry.map_err(|error| place(source).iter().fold(error, Diagnostic::or_at))), found)
         });
         let tasks: Vec<_> = tasks.collect();
         for (entry, found) in
@@ -193,7 +198,7 @@ impl Providers {
         files::write(
             &path,
             &serde_json::to_vec(folders).map_err(|error| Error::file(&path)(error.into()))?,
-            0o644,
+            Readers::Usual,
         )
     }
 

@@ -89,7 +89,7 @@ impl Providers {
     async fn inspect(&self, folder: &Path, build: &Build) -> Option<Package> {
         executable_in(folder, &build.source).ok()?;
         let (folder, hasher) = (folder.to_owned(), self.hasher.clone());
-        files::blocking(move || Package::in_folder(folder, &hasher).ok()).await
+        windlass_system::blocking(move || Package::in_folder(folder, &hasher).ok()).await
     }
 }
 

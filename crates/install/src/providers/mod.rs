@@ -25,7 +25,7 @@ use self::origin::Origins;
 use self::package::Package;
 use crate::lock::{Hashes, LockFile};
 use crate::memo::Memo;
-use crate::{CliConfig, Error, Hosts, files};
+use crate::{CliConfig, Error, Hosts};
 
 /// Lists the versions of a provider that windlass stands for natively.
 pub type NativeVersions = fn(&ProviderSource) -> Vec<Version>;
@@ -161,7 +161,7 @@ impl Providers {
         }
         let path = executable_in(&folder, &build.source)?;
         let (hasher, locked) = (self.hasher.clone(), locked.clone());
-        files::blocking(move || {
+        windlass_system::blocking(move || {
             if !locked.is_empty() && !Package::in_folder(folder.clone(), &hasher)?.is_among(&locked) {
                 return Err(Error::Altered(folder));
             }

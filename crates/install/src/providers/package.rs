@@ -9,7 +9,7 @@ use super::hash::Hasher;
 use super::layout::{Build, executable_in};
 use crate::hosts::oci::save_layer;
 use crate::lock::Hashes;
-use crate::{Error, Hosts, MAX_UNPACKED_BYTES, Report, Trust, files};
+use crate::{Error, Hosts, MAX_UNPACKED_BYTES, Report, Trust};
 
 pub enum Location {
     Folder(PathBuf),
@@ -57,8 +57,10 @@ impl Offer {
         match &self.location {
             Location::Folder(folder) => {
                 let folder = folder.clone();
-                return self
-                    .check(build, files::blocking(move || Package::in_folder(folder, &hasher)).await?);
+                return self.check(
+                    build,
+                    windlass_system::blocking(move || Package::in_folder(folder, &hasher)).await?,
+                );
             }
             Location::Zip(path) => zip = path.clone(),
             Location::Url(url) => {
@@ -73,7 +75,10 @@ impl Offer {
             return Err(Error::WrongChecksum("its origin"));
         }
         let folder = staging.join("package");
-        self.check(build, files::blocking(move || Package::unpack(zip, sha256, folder, &hasher)).await?)
+        self.check(
+            build,
+            windlass_system::blocking(move || Package::unpack(zip, sha256, folder, &hasher)).await?,
+        )
     }
 
     fn check(&self, build: &Build, package: Package) -> Result<Package, Error> {

@@ -7,6 +7,7 @@ use futures::{StreamExt, stream};
 use serde_json::json;
 use windlass_fetch::unpack;
 use windlass_syntax::{Diagnostic, Diagnostics};
+use windlass_system::files::Readers;
 use windlass_value::addr::ProviderSource;
 
 use super::layout::Build;
@@ -57,7 +58,7 @@ impl Providers {
         let keep = |build: &Build, package: &Package| {
             let (zip, path) = (package.zip.as_ref().ok_or(Error::NotInstalled)?, build.zip_in(base));
             let publish = || {
-                files::create_parent(&path)?;
+                windlass_system::files::create_parent(&path)?;
                 // Downloads are private files, and a web server has to read this one.
                 std::fs::set_permissions(zip, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
                 std::fs::rename(zip, &path)
@@ -149,7 +150,11 @@ impl Providers {
                 .insert(build.platform.to_string(), archive);
         }
         let write = |name: &str, document: serde_json::Value| {
-            files::write(&folder.join(format!("{name}.json")), format!("{document:#}").as_bytes(), 0o644)
+            files::write(
+                &folder.join(format!("{name}.json")),
+                format!("{document:#}").as_bytes(),
+                Readers::Usual,
+            )
         };
         releases.iter().try_for_each(|(version, release)| write(version, json!(release)))?;
         write(

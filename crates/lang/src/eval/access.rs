@@ -92,10 +92,12 @@ impl<'a> Evaluator<'a> {
     }
 
     fn splat(&mut self, source: &Value, each: &'a [Accessor], span: &Span) -> Value {
+        if source.is_null() && Shape::of(source).is_sequence() {
+            return self.fail(span, "Splat of null value", "A null list, set or tuple has no elements.");
+        }
+        let outer_secret = self.context.secret;
+        self.context.secret |= !source.marks().is_empty();
         let result = match Shape::of(source) {
-            shape if source.is_null() && shape.is_sequence() => {
-                return self.fail(span, "Splat of null value", "A null list, set or tuple has no elements.");
-            }
             _ if source.is_null() => Value::tuple([]),
             Shape::Dynamic => Value::dynamic(),
             Shape::Tuple if source.is_known() => self.splat_tuple(source.items(), each),
@@ -110,6 +112,7 @@ impl<'a> Evaluator<'a> {
                 if source.is_definitely_not_null() { tuple } else { Value::dynamic() }
             }
         };
+        self.context.secret = outer_secret;
         result.marked(source.marks())
     }
 

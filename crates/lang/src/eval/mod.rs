@@ -13,7 +13,9 @@ mod template;
 
 use std::collections::HashSet;
 
-use windlass_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, Item, JsonString, Span, Step, Traversal};
+use windlass_syntax::{
+    Diagnostic, Diagnostics, Expr, ExprKind, Item, JsonString, Note, Span, Step, Traversal,
+};
 use windlass_value::{Marks, Type, Value, convert};
 
 use crate::limits::{Limit, Turns, check_value};
@@ -42,7 +44,7 @@ pub fn evaluate_constant(expr: &Expr) -> Result<Value, Diagnostics> {
 }
 
 /// What each reference in an expression holds, as the notes of a diagnostic say it.
-pub fn describe_references(expr: &Expr, scope: &dyn Scope) -> Vec<String> {
+pub fn describe_references(expr: &Expr, scope: &dyn Scope) -> Vec<Note> {
     Evaluator::new(Context::new(scope, &Turns::default())).notes(expr)
 }
 
@@ -61,16 +63,22 @@ pub(crate) struct Context<'a> {
     /// Set where values may come from secrets without being marked: in a loop over a sensitive
     /// collection, or a function with a sensitive argument. Messages then show no values at all.
     pub secret: bool,
-    /// How many templates are being rendered around this point.
-    pub template_depth: usize,
+    /// The innermost template that is being rendered around this point.
+    pub rendering: Option<&'a Rendering<'a>>,
     /// Set in a branch that is evaluated only for its type and marks.
     pub unused: bool,
     pub turns: &'a Turns,
 }
 
+pub(crate) struct Rendering<'a> {
+    pub text: &'a str,
+    pub depth: usize,
+    pub outer: Option<&'a Self>,
+}
+
 impl<'a> Context<'a> {
     fn new(scope: &'a dyn Scope, turns: &'a Turns) -> Self {
-        Self { scope, secret: false, template_depth: 0, unused: false, turns }
+        Self { scope, secret: false, rendering: None, unused: false, turns }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Notes that tell the reader of an error what its variables held.
 
-use windlass_syntax::{Expr, Traversal};
+use windlass_syntax::{Expr, Note, Traversal};
 use windlass_value::{Kind, Marks, Type, Value, hcl_quote};
 
 use super::{Evaluator, MOST_ERRORS, traverse};
@@ -26,22 +26,22 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn notes(&self, expr: &Expr) -> Vec<String> {
+    pub(super) fn notes(&self, expr: &Expr) -> Vec<Note> {
         let variables = expr.variables().into_iter().take(MOST_NOTES);
-        let mut notes: Vec<String> = variables.filter_map(|traversal| self.note(traversal)).collect();
+        let mut notes: Vec<Note> = variables.filter_map(|traversal| self.note(traversal)).collect();
         notes.sort();
         notes.dedup();
         notes
     }
 
     /// Describes as much of the traversal as can be followed.
-    fn note(&self, traversal: &Traversal) -> Option<String> {
+    fn note(&self, traversal: &Traversal) -> Option<Note> {
         let (mut value, mut used) = self.resolve(traversal).ok()?;
         while let Some(Ok(inner)) = traversal.steps.get(used..=used).map(|step| traverse(&value, step)) {
             (value, used) = (inner, used + 1);
         }
         let followed = Traversal { steps: traversal.steps.get(..used)?.to_vec(), ..traversal.clone() };
-        Some(format!("{followed} {}", describe(&value)))
+        Some(Note::Value { reference: followed.to_string(), statement: describe(&value) })
     }
 }
 

@@ -43,6 +43,10 @@ fn walk(at: &str, segments: &[Segment], found: &mut Vec<String>) {
     };
     match segments {
         [] => found.extend(fs::symlink_metadata(at).is_ok().then(|| at.to_owned())),
+        // A link that leads nowhere is no error when it is named outright.
+        [Segment::Name(name)] => {
+            found.extend(Some(path::resolve(at, name)).filter(|path| fs::metadata(path).is_ok()))
+        }
         [Segment::Name(name), rest @ ..] => walk(&path::resolve(at, name), rest, found),
         [Segment::Wildcard(pattern), rest @ ..] => {
             for name in children().iter().filter(|name| pattern.is_match(name)) {
@@ -50,9 +54,12 @@ fn walk(at: &str, segments: &[Segment], found: &mut Vec<String>) {
             }
         }
         [Segment::AnyDirectories, rest @ ..] => {
-            walk(at, rest, found);
-            for name in children() {
-                walk(&path::resolve(at, &name), segments, found);
+            if !rest.is_empty() {
+                walk(at, rest, found);
+            }
+            for child in children().iter().map(|name| path::resolve(at, name)) {
+                found.extend(rest.is_empty().then(|| child.clone()));
+                walk(&child, segments, found);
             }
         }
     }

@@ -42,7 +42,7 @@ impl Timestamp {
     pub fn parse(text: &str, dialect: Dialect) -> Option<Self> {
         let pattern = regexp::compile(dialect.pattern()).ok()?;
         let groups = pattern.captures(text.as_bytes()).next()?;
-        let group = |index| groups.get(index).map(|group| &text[group.range()]);
+        let group = |index: usize| groups[index].clone().map(|group| &text[group]);
         // A time has an offset exactly when a T introduces it.
         if text.contains(['T', 't']) != group(8).is_some() {
             return None;

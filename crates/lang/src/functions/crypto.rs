@@ -4,9 +4,10 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 use uuid::Uuid;
+use windlass_go::base64;
 use windlass_value::Type;
 
-use super::encoding::{from_base64, to_base64, utf8};
+use super::encoding::{from_base64, utf8};
 use super::{Args, Builtin, CallError, Outcome, files, function, number, string};
 use crate::formats::rsa_key;
 
@@ -18,14 +19,14 @@ pub(super) fn functions() -> Vec<Builtin> {
     let of_text = |name, run| function(name, [string("str")], Type::String, run);
     let of_file = |name, run| function(name, [string("path")], Type::String, run);
     vec![
-        of_text("base64sha256", |args| Ok(to_base64(&Sha256::digest(args.text(0))).into())),
-        of_text("base64sha512", |args| Ok(to_base64(&Sha512::digest(args.text(0))).into())),
+        of_text("base64sha256", |args| Ok(base64::encode(&Sha256::digest(args.text(0))).into())),
+        of_text("base64sha512", |args| Ok(base64::encode(&Sha512::digest(args.text(0))).into())),
         of_text("md5", |args| Ok(hex::encode(Md5::digest(args.text(0))).into())),
         of_text("sha1", |args| Ok(hex::encode(Sha1::digest(args.text(0))).into())),
         of_text("sha256", |args| Ok(hex::encode(Sha256::digest(args.text(0))).into())),
         of_text("sha512", |args| Ok(hex::encode(Sha512::digest(args.text(0))).into())),
-        of_file("filebase64sha256", |args| Ok(to_base64(&file_digest::<Sha256>(args)?).into())),
-        of_file("filebase64sha512", |args| Ok(to_base64(&file_digest::<Sha512>(args)?).into())),
+        of_file("filebase64sha256", |args| Ok(base64::encode(&file_digest::<Sha256>(args)?).into())),
+        of_file("filebase64sha512", |args| Ok(base64::encode(&file_digest::<Sha512>(args)?).into())),
         of_file("filemd5", |args| Ok(hex::encode(file_digest::<Md5>(args)?).into())),
         of_file("filesha1", |args| Ok(hex::encode(file_digest::<Sha1>(args)?).into())),
         of_file("filesha256", |args| Ok(hex::encode(file_digest::<Sha256>(args)?).into())),

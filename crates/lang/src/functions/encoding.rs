@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::io::Read;
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
+use windlass_go::{base64, url};
 use windlass_value::{Refinements, Str, Type, Value, json};
 
 use super::ResultType::Computed;
@@ -15,25 +14,16 @@ use crate::formats::{csv, gzip};
 use crate::limits::{Limit, MAX_STRING_BYTES, check_string};
 use crate::shape::{Shape, known_prefix};
 
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
-
-const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
 pub(super) fn functions() -> Vec<Builtin> {
     let of_text = |name, run| function(name, [string("str")], Type::String, run);
     let of_marked_text = |name, run| function(name, [string("str").or_marked()], Type::String, run);
     vec![
         of_marked_text("base64decode", |args| Ok(utf8(from_base64(args, 0)?)?.marked(args.marks()))),
-        of_text("base64encode", |args| Ok(to_base64(args.text(0).as_bytes()).into())),
+        of_text("base64encode", |args| Ok(base64::encode(args.text(0).as_bytes()).into())),
         of_marked_text("base64gunzip", base64gunzip),
-        of_text("base64gzip", |args| Ok(to_base64(&gzip::compress(args.text(0).as_bytes())).into())),
+        of_text("base64gzip", |args| Ok(base64::encode(&gzip::compress(args.text(0).as_bytes())).into())),
         of_text("urldecode", urldecode),
-        of_text("urlencode", |args| {
-            Ok(utf8_percent_encode(args.text(0), ESCAPED_IN_QUERY).to_string().replace("%20", "+").into())
-        }),
+        of_text("urlencode", |args| Ok(url::query_escape(args.text(0).as_bytes()).into())),
         function("csvdecode", [string("str")], Type::Dynamic, csvdecode),
         function("jsondecode", [string("str")], Computed(jsondecode_type), jsondecode).maybe_null(),
         function("jsonencode", [any("val").or_null().or_unknown()], Type::String, jsonencode),
@@ -42,17 +32,9 @@ pub(super) fn functions() -> Vec<Builtin> {
     ]
 }
 
-pub(super) fn to_base64(bytes: &[u8]) -> String {
-    BASE64.encode(bytes)
-}
-
-/// Line breaks are ignored.
-pub(super) fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
-}
-
 pub(super) fn from_base64(args: &Args, index: usize) -> Outcome<Vec<u8>> {
-    decode_base64(args.text(index)).ok_or_else(|| CallError::argument(index, "it is not valid Base64"))
+    base64::decode(args.text(index).as_bytes())
+        .ok_or_else(|| CallError::argument(index, "it is not valid Base64"))
 }
 
 pub(super) fn utf8(bytes: Vec<u8>) -> Outcome {
@@ -87,8 +69,10 @@ fn charset(args: &Args) -> Outcome<Charset> {
 
 fn textencodebase64(args: &Args) -> Outcome {
     let bytes = charset(args)?.encode(args.text(0));
-    Ok(to_base64(&bytes.ok_or_else(|| CallError::argument(0, "it has a character that the encoding lacks"))?)
-        .into())
+    Ok(base64::encode(
+        &bytes.ok_or_else(|| CallError::argument(0, "it has a character that the encoding lacks"))?,
+    )
+    .into())
 }
 
 fn textdecodebase64(args: &Args) -> Outcome {
@@ -122,7 +106,8 @@ fn jsondecode_type(args: &Args) -> Outcome<Type> {
 }
 
 fn jsondecode(args: &Args) -> Outcome {
-    json::decode_implied(args.text(0)).map_err(|error| {
+    let text = windlass_go::json::without_lone_surrogates(args.text(0));
+    json::decode_implied(json::without_stray_closer(&text)).map_err(|error| {
         Limit::behind(&error).map_or_else(|| CallError::new(args.unless_secret(error)), CallError::from)
     })
 }

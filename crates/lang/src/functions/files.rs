@@ -3,10 +3,10 @@
 use std::fs;
 use std::io::{self, Read};
 
+use windlass_go::base64;
 use windlass_go::path;
 use windlass_value::{Type, Value};
 
-use super::encoding::to_base64;
 use super::{Args, Builtin, CallError, Outcome, function, string};
 use crate::formats::glob::{self, GlobError};
 use crate::limits::{Limit, MAX_STRING_BYTES, check_string};
@@ -22,7 +22,7 @@ pub(super) fn functions() -> Vec<Builtin> {
         of_path("pathexpand", |args| expand_home(args.text(0)).map(Value::from)),
         of_file("file", Type::String, |args| Ok(Value::from(read_text(args)?).marked(args.marks()))),
         of_file("filebase64", Type::String, |args| {
-            Ok(Value::from(to_base64(&read(args)?)).marked(args.marks()))
+            Ok(Value::from(base64::encode(&read(args)?)).marked(args.marks()))
         }),
         of_file("fileexists", Type::Bool, fileexists),
         function("fileset", searched, Type::set(Type::String), fileset),

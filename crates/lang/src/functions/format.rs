@@ -10,7 +10,6 @@ use super::{Args, Builtin, CallError, Fault, Outcome, any, function, string, str
 use crate::limits::{Limit, MAX_WIDTH, check_size, check_string};
 use crate::shape::{Shape, has_known_length, unknown_string_after};
 
-/// The largest width, precision or argument number.
 pub(super) fn functions() -> Vec<Builtin> {
     let values = || any("args").or_null().or_unknown();
     vec![

@@ -36,11 +36,10 @@ fn pattern(args: &Args) -> Outcome<Arc<Regexp>> {
 }
 
 /// One match: its text if the pattern has no groups, else a tuple or an object of the groups.
-fn match_value(pattern: &Regexp, found: Option<&Captures>) -> Value {
-    let group = |at| {
-        found
-            .and_then(|found| found.get(at))
-            .map_or(Value::null(Type::String), |group| (*String::from_utf8_lossy(group.as_bytes())).into())
+fn match_value(pattern: &Regexp, found: Option<(&str, Captures)>) -> Value {
+    let group = |at: usize| {
+        let text = found.as_ref().and_then(|(text, groups)| text.get(groups[at].clone()?));
+        text.map_or(Value::null(Type::String), Value::from)
     };
     let groups = (1..=pattern.names.len()).map(group);
     match pattern.names.first() {
@@ -58,14 +57,14 @@ fn regex(args: &Args) -> Outcome {
     let pattern = pattern(args)?;
     let found = pattern.captures(args.text(1).as_bytes()).next();
     let found = found.ok_or_else(|| CallError::new("pattern did not match any part of the given string"))?;
-    Ok(match_value(&pattern, Some(&found)))
+    Ok(match_value(&pattern, Some((args.text(1), found))))
 }
 
 fn regexall(args: &Args) -> Outcome {
     let pattern = pattern(args)?;
     let (mut matches, mut size) = (Vec::new(), 0);
     for found in pattern.captures(args.text(1).as_bytes()) {
-        let found = match_value(&pattern, Some(&found));
+        let found = match_value(&pattern, Some((args.text(1), found)));
         size += found.size();
         check_size(size)?;
         matches.push(found);

@@ -1,6 +1,7 @@
 //! Functions of strings. A character here is a grapheme cluster, unless a comment says otherwise.
 
 use unicode_segmentation::UnicodeSegmentation;
+use windlass_go::case::{lower, title, upper};
 use windlass_value::{ELEMENT_BYTES, Type, Value};
 
 use super::{Args, Builtin, CallError, Outcome, function, list, number, string, string_list};
@@ -14,7 +15,7 @@ pub(super) fn functions() -> Vec<Builtin> {
         of_one("chomp", |args| Ok(args.text(0).trim_end_matches(['\r', '\n']).into())),
         of_one("lower", |args| Ok(args.text(0).chars().map(lower).collect::<String>().into())),
         of_one("strrev", |args| Ok(args.text(0).graphemes(true).rev().collect::<String>().into())),
-        of_one("title", title),
+        of_one("title", |args| Ok(title(args.text(0)).into())),
         of_one("trimspace", |args| Ok(args.text(0).trim().into())),
         of_one("upper", |args| Ok(args.text(0).chars().map(upper).collect::<String>().into())),
         of_two("trim", "cutset", |args| {
@@ -39,43 +40,6 @@ pub(super) fn functions() -> Vec<Builtin> {
         .maybe_null(),
         function("substr", [string("str"), number("offset"), number("length")], Type::String, substr),
     ]
-}
-
-/// Case changes map one code point to one, so `ß` stays as it is.
-fn upper(character: char) -> char {
-    let mut mapped = character.to_uppercase();
-    match (mapped.next(), mapped.next(), u32::from(character)) {
-        (Some(single), None, _) => single,
-        // Greek letters with a subscript iota have a one-letter capital as well as a two-letter one.
-        (.., code @ (0x1f80..=0x1faf)) => char::from_u32(code | 8).unwrap_or(character),
-        (.., code @ (0x1fb3 | 0x1fc3 | 0x1ff3)) => char::from_u32(code + 9).unwrap_or(character),
-        _ => character,
-    }
-}
-
-fn lower(character: char) -> char {
-    character.to_lowercase().next().unwrap_or(character)
-}
-
-fn title(args: &Args) -> Outcome {
-    let separates = |each: char| {
-        if each.is_ascii() { !each.is_ascii_alphanumeric() && each != '_' } else { each.is_whitespace() }
-    };
-    let capital = |each| match each {
-        // Digraphs have a title case of their own, and Georgian has none.
-        'Ǆ'..='ǆ' => 'ǅ',
-        'Ǉ'..='ǉ' => 'ǈ',
-        'Ǌ'..='ǌ' => 'ǋ',
-        'Ǳ'..='ǳ' => 'ǲ',
-        'ა'..='ჿ' => each,
-        _ => upper(each),
-    };
-    let text = args.text(0);
-    let pairs = std::iter::once(' ').chain(text.chars()).zip(text.chars());
-    Ok(pairs
-        .map(|(before, each)| if separates(before) { capital(each) } else { each })
-        .collect::<String>()
-        .into())
 }
 
 fn indent(args: &Args) -> Outcome {

@@ -3,7 +3,6 @@
 use windlass_value::{Kind, Number, NumberError, Type, Value, convert};
 use windlass_yaml::{Kind as Yaml, Layout, Node, Style};
 
-use super::encoding::decode_base64;
 use super::{Args, Builtin, CallError, Outcome, any, function, string};
 use crate::formats::time::{Dialect, Timestamp};
 use crate::limits::{Limit, check_string};
@@ -125,7 +124,7 @@ fn scalar(text: &str, style: Style, tag: Option<&str>) -> Result<Value, Refusal>
             Ok(or_number(keyword(text).or_else(|| timestamp(text)), text)?.unwrap_or_else(|| text.into()))
         }
         Some("!!str") => Ok(text.into()),
-        Some("!!binary") => decode_base64(text).map(|_| text.into()).ok_or(MISMATCH),
+        Some("!!binary") => windlass_go::base64::decode(text.as_bytes()).map(|_| text.into()).ok_or(MISMATCH),
         Some("!!bool" | "!!int" | "!!float" | "!!null" | "!!timestamp") if is_quoted => Ok(text.into()),
         Some("!!int" | "!!float") => or_number(keyword(text), &text.replace('_', ""))?.ok_or(MISMATCH),
         Some("!!bool") => or_number(keyword(text), text)?.ok_or(MISMATCH),

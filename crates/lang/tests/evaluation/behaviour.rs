@@ -130,7 +130,10 @@ fn ephemeral_values_are_hidden_and_can_be_dropped() {
     assert_eq!(shown("ephemeralasnull({ a = upper(token), b = 1 })", &scope), r#"{"a"=null(string), "b"=1}"#);
     assert_eq!(evaluate(&parse("nonsensitive(token)"), &scope).unwrap().marks(), Marks::EPHEMERAL);
     let errors = evaluate(&parse("cidrhost(token, 1)"), &scope).unwrap_err();
-    assert_eq!(errors[0].notes, ["token has an ephemeral value"]);
+    assert_eq!(
+        errors[0].notes.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["token has an ephemeral value"]
+    );
     assert!(!errors[0].detail.contains("abc"));
 }
 
@@ -141,8 +144,11 @@ fn errors_come_together_once_each_with_the_values_involved() {
     assert_eq!(errors.len(), 2);
     assert_eq!(errors[0].span.as_ref().unwrap().text(), ".nmae");
     assert!(errors[0].detail.ends_with(r#"Did you mean "name"?"#));
-    assert_eq!(errors[0].notes, ["app is object with 1 attribute"]);
-    assert_eq!(errors[1].notes, [r#"app.name is "web""#]);
+    assert_eq!(
+        errors[0].notes.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["app is object with 1 attribute"]
+    );
+    assert_eq!(errors[1].notes.iter().map(ToString::to_string).collect::<Vec<_>>(), [r#"app.name is "web""#]);
 }
 
 #[test]

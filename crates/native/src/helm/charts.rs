@@ -1,18 +1,19 @@
 //! Finding charts. Each is loaded once, however many releases use it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use windlass_helm::Chart;
-use windlass_helm::release::fingerprint;
+use windlass_helm::release::Fingerprint;
 use windlass_helm::repository::{Reference, Repositories};
 use windlass_provider::Problem;
 use windlass_value::Path;
 
 pub struct Located {
     pub chart: Arc<Chart>,
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
 }
 
 pub struct Charts {
@@ -34,7 +35,7 @@ pub fn is_same_version(one: &str, other: &str) -> bool {
 
 impl Located {
     pub fn check_pin(&self, pinned: Option<&str>) -> Result<(), Problem> {
-        if pinned.is_none_or(|pinned| pinned == self.fingerprint) {
+        if pinned.is_none_or(|pinned| self.fingerprint.can_be(pinned)) {
             return Ok(());
         }
         let detail =
@@ -49,13 +50,7 @@ impl Charts {
     }
 
     pub async fn locate(&self, reference: &Reference) -> Result<Arc<Located>, Problem> {
-        let cell = self
-            .located
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(reference.clone())
-            .or_default()
-            .clone();
+        let cell = self.located.lock().entry(reference.clone()).or_default().clone();
         cell.get_or_try_init(|| self.load(reference))
             .await
             .cloned()
@@ -66,10 +61,9 @@ impl Charts {
         let unavailable = |error: &dyn std::fmt::Display| Problem::new("Could not load the chart", error);
         let chart = self.repositories.locate(reference).await.map_err(|error| unavailable(&error))?;
         chart.check_installable().map_err(|error| unavailable(&error))?;
-        let digesting = tokio::task::spawn_blocking(|| Located {
-            fingerprint: fingerprint(&chart),
-            chart: Arc::new(chart),
-        });
-        digesting.await.map(Arc::new).map_err(|error| unavailable(&error))
+        let chart = Arc::new(chart);
+        let digesting =
+            windlass_system::blocking(|| Located { fingerprint: Fingerprint::of(chart.clone()), chart });
+        Ok(Arc::new(digesting.await))
     }
 }

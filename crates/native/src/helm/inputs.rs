@@ -75,7 +75,9 @@ impl Inputs {
         for Input { path, form } in &self.0 {
             let is_sensitive = is_sensitive(path);
             if let Err(reason) = form.apply(&mut merged.values, is_sensitive) {
-                problems.0.push(Problem::new("Invalid values", reason).at(path.clone()));
+                problems
+                    .0
+                    .push(Problem::new("Invalid values", format!("In {path}: {reason}")).at(path.clone()));
             } else if is_sensitive {
                 let mut alone = Values::new();
                 let _ = form.apply(&mut alone, true);
@@ -107,8 +109,14 @@ impl Form {
     fn apply(&self, merged: &mut Values, is_sensitive: bool) -> Result<(), String> {
         let (name, value, kind) = match self {
             Self::Document(text) => {
-                let overlay =
-                    values::parse(text).map_err(|error| format!("The values are not valid: {error}"))?;
+                let is_name = !text.contains('\n') && [".yaml", ".yml"].iter().any(|it| text.ends_with(it));
+                let hint = if is_name {
+                    "\n\nAn entry is the text of the values. To read a file, use file()."
+                } else {
+                    ""
+                };
+                let overlay = values::parse(text)
+                    .map_err(|error| format!("The values are not valid: {error}{hint}"))?;
                 values::merge(merged, overlay);
                 return Ok(());
             }

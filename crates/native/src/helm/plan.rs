@@ -11,6 +11,7 @@ use windlass_template::semver::Version;
 use windlass_value::{Path, Value};
 
 use super::charts::{Located, is_same_version, or_version};
+use super::inputs::Inputs;
 use super::pin::{Pin, outdated};
 use super::schema::Schemas;
 use super::secrets::Secrets;
@@ -88,8 +89,7 @@ impl Task<'_> {
             None => None,
         };
         let is_edited = |located: &Located| {
-            is_local
-                && current.is_some_and(|release| !release.was_made_from(&located.chart, &located.fingerprint))
+            is_local && current.is_some_and(|release| !release.was_made_from(&located.fingerprint))
         };
         if is_settled
             && located.as_ref().is_some_and(|it| is_stored(&it.chart.metadata.version) && !is_edited(it))
@@ -109,7 +109,13 @@ impl Task<'_> {
             (Some(pin @ Pin::Deploy { .. }), Some(located)) => located.check_pin(pin.chart())?,
             _ => return Err(outdated(address(&arguments).1).into()),
         }
-        planned.pinned = Pin::Deploy { chart: located.map(|located| located.fingerprint.clone()) }.written();
+        // Only a local chart can change under one version without someone's publishing it.
+        let given = is_local.then(|| {
+            Inputs::read(edition, &arguments, &["values", "set", "set_list"]).merged(|_| false).ok()
+        });
+        let values = given.flatten().unwrap_or_default().values;
+        planned.pinned =
+            Pin::Deploy { chart: located.map(|located| located.fingerprint.with(&values)) }.written();
         Ok(planned)
     }
 
@@ -230,12 +236,7 @@ impl Task<'_> {
         }
         let secrets = self.secrets.clone();
         let hide = move |text: &str| secrets.hide(text);
-        let showing = tokio::task::spawn_blocking(move || {
-            deltas.iter().map(|delta| object_change(delta, &hide)).collect()
-        });
-        match showing.await {
-            Ok(changes) => changes,
-            Err(failure) => std::panic::resume_unwind(failure.into_panic()),
-        }
+        windlass_system::blocking(move || deltas.iter().map(|delta| object_change(delta, &hide)).collect())
+            .await
     }
 }

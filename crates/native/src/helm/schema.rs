@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use windlass_provider::{Attribute, Block, Nested, Nesting, Schema};
+use windlass_system::variable;
 use windlass_value::{Path, Step, Type, Value};
-
-use crate::fields::variable;
 
 /// The switches of a release that have a default in both families.
 const SWITCHES: [(&str, bool); 19] = [

@@ -1,9 +1,10 @@
 //! What one provider configuration holds while it lives.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::OnceCell;
 use windlass_cluster::{Cluster, Clusters};
 use windlass_helm::Capabilities;
@@ -92,7 +93,7 @@ impl Session {
     }
 
     fn observed(&self) -> MutexGuard<'_, HashMap<(String, String), Observed>> {
-        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
+        self.observed.lock()
     }
 }
 

@@ -4,11 +4,12 @@ use windlass_cluster::Settings;
 use windlass_helm::release::Driver;
 use windlass_helm::repository::{Access, HelmPaths, Repositories};
 use windlass_provider::{Problem, Problems};
+use windlass_system::variable;
 use windlass_value::{Path, Value};
 
 use super::schema::Edition;
-use crate::connection::{Paths, cluster_settings};
-use crate::fields::{given, is_true, nested, text, variable};
+use crate::connection::{Paths, check_paths, cluster_settings};
+use crate::fields::{given, is_true, nested, text};
 
 pub struct ProviderSettings {
     /// `None` while any part of it is unknown.
@@ -20,12 +21,8 @@ pub struct ProviderSettings {
 
 pub fn validate_provider(config: &Value) -> Result<(), Problems> {
     let mut problems = Vec::from_iter(driver(config).err());
-    let kubernetes = nested(config, "kubernetes");
-    if !text(kubernetes, "config_path").is_empty() && !kubernetes.attr("config_paths").items().is_empty() {
-        let conflict =
-            Problem::new("Conflicting arguments", "Set either `config_path` or `config_paths`, not both.");
-        problems.push(conflict.at(Path::attr("kubernetes")));
-    }
+    problems
+        .extend(check_paths(nested(config, "kubernetes")).err().map(|it| it.at(Path::attr("kubernetes"))));
     Problems(problems).into_result()
 }
 

@@ -44,7 +44,7 @@ impl Task<'_> {
         let (include_crds, subchart_notes) =
             (flag(config, "include_crds"), flag(&arguments, "render_subchart_notes"));
         let chart = located.chart.clone();
-        let rendering = tokio::task::spawn_blocking(move || {
+        let rendering = windlass_system::blocking(move || {
             let options = RenderOptions {
                 include_crds,
                 subchart_notes,
@@ -52,7 +52,7 @@ impl Task<'_> {
             };
             windlass_helm::render(&chart, &options)
         });
-        let rendered = rendering.await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
+        let rendered = rendering.await.map_err(|error| failed(&error))?;
         if let Some(context) = &context {
             context.validate(&rendered.manifest, false).await.map_err(|error| failed(&error))?;
         }

@@ -1,9 +1,10 @@
 //! The front for versions 2.x, which follow the legacy SDK in which differences count.
 
+use windlass_system::variable;
 use windlass_value::{Kind, Value};
 
 use super::schema::Edition;
-use crate::fields::{flag, text, variable, with_defaults};
+use crate::fields::{flag, text, with_defaults};
 
 /// The provider sets these. `version` is planned from the chart that the configured one selects.
 const COMPUTED: [&str; 5] = ["id", "manifest", "metadata", "status", "version"];

@@ -1,5 +1,7 @@
 //! The front for versions 3.x, where state holds the configuration as it was written.
 
+use std::collections::HashSet;
+
 use serde_json::Value as Json;
 use windlass_value::Value;
 
@@ -57,10 +59,10 @@ pub fn is_reordering(prior: &Value, arguments: &Value) -> bool {
         let sort = |name| {
             let mut entries = release.attr(name).items().to_vec();
             entries.sort_by(|a, b| text(a, "name").cmp(text(b, "name")));
-            let are_apart = entries.windows(2).all(|pair| {
-                let rest = text(&pair[1], "name").strip_prefix(text(&pair[0], "name"));
-                rest.is_none_or(|rest| !rest.is_empty() && !rest.starts_with(['.', '[']))
-            });
+            let names: HashSet<_> = entries.iter().map(|entry| text(entry, "name")).collect();
+            let is_inside =
+                |name: &&str| name.match_indices(['.', '[']).any(|(at, _)| names.contains(&name[..at]));
+            let are_apart = names.len() == entries.len() && !names.iter().any(is_inside);
             (
                 name,
                 if are_apart && entries.len() > 1 {

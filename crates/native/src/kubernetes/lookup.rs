@@ -5,7 +5,8 @@ use windlass_provider::{Attribute, Block, MaskIf, Nested, Problem, Schema};
 use windlass_value::addr::Mode;
 use windlass_value::{Path, Step, Type, Value};
 
-use super::session::{Session, could_not};
+use super::patience::could_not;
+use super::session::Session;
 use super::{one_block, optional_texts, shaping};
 use crate::fields::{nested, number, text};
 
@@ -15,7 +16,7 @@ pub fn schemas() -> [(Mode, &'static str, Schema); 2] {
         let mut block = Block::new(
             required.into_iter().chain(more).chain([(result, Attribute::optional_computed(Type::Dynamic))]),
         );
-        block.masked_if = Some(MaskIf { at: Path::attr("kind"), equals: "Secret".into(), paths: secrets });
+        block.masked_if = vec![MaskIf { at: Path::attr("kind"), equals: "Secret".into(), paths: secrets }];
         block
     };
     let address = Block::new([

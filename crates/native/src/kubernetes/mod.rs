@@ -4,7 +4,9 @@
 mod functions;
 mod lookup;
 mod manifest;
+mod patience;
 mod session;
+mod settings;
 mod shaping;
 mod typed;
 
@@ -22,7 +24,7 @@ use windlass_value::addr::Mode;
 use windlass_value::{Str, Type, Value};
 
 use self::session::Session;
-pub use self::session::sealed_settings;
+pub use self::settings::sealed_settings;
 use self::typed::Core;
 
 const MANIFEST: &str = "kubernetes_manifest";
@@ -69,7 +71,7 @@ fn one_block(block: Block) -> Nested {
 #[async_trait]
 impl Provider for Kubernetes {
     async fn provider_schema(&self) -> Result<Arc<Schema>, Problems> {
-        Ok(Arc::new(session::schema()))
+        Ok(Arc::new(settings::schema()))
     }
 
     async fn schema(&self, mode: Mode, type_name: &str) -> Result<Option<Arc<Schema>>, Problems> {
@@ -89,7 +91,7 @@ impl Provider for Kubernetes {
     }
 
     async fn validate_provider(&self, _: &Call, config: &Value) -> Result<(), Problems> {
-        session::validate(config)
+        settings::validate(config)
     }
 
     async fn validate(&self, _: &Call, mode: Mode, type_name: &str, config: &Value) -> Result<(), Problems> {

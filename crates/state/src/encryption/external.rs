@@ -1,10 +1,10 @@
 //! Keys from a program: it prints a header line, reads the stored metadata, and prints keys and new metadata.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
+use windlass_system::process::feed;
 
 pub struct Answer {
     pub to_encrypt: Vec<u8>,
@@ -15,21 +15,9 @@ pub struct Answer {
 /// The error never holds the program's standard output, which is secret.
 pub fn ask(command: &[String], stored: Option<Json>) -> Result<Answer, String> {
     let (program, arguments) = command.split_first().ok_or("its command is empty")?;
-    let run = || {
-        let mut child = Command::new(program);
-        let mut child = child
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        if let Some(mut input) = child.stdin.take() {
-            // A program with one fixed key need not read this.
-            let _ = input.write_all(stored.unwrap_or(json!({"external_data": null})).to_string().as_bytes());
-        }
-        child.wait_with_output()
-    };
-    let output = run().map_err(|cause| format!("cannot run {program}: {cause}"))?;
+    let input = stored.unwrap_or(json!({"external_data": null})).to_string();
+    let output = feed(Command::new(program).args(arguments), input.as_bytes())
+        .map_err(|cause| format!("cannot run {program}: {cause}"))?;
     if !output.status.success() {
         return Err(format!(
             "{program} ended with {}: {}",

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use aws_lc_rs::pbkdf2;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -75,7 +76,7 @@ impl KeyProvider {
     }
 
     fn known(&self) -> MutexGuard<'_, BTreeMap<Metadata, Option<Key>>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock()
     }
 
     fn failure(&self, problem: String) -> EncryptionError {

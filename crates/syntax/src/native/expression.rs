@@ -99,7 +99,11 @@ impl Parser<'_> {
     fn number(&mut self) -> Parsed<Value> {
         let token = self.advance();
         number_literal(self.text_of(token)).ok_or_else(|| {
-            self.error_at(token, "Invalid number literal", "This is malformed or out of range.")
+            self.error_at(
+                token,
+                "Invalid number literal",
+                "This is malformed, or outside the limit of 1e-100000 to 1e100000.",
+            )
         })
     }
 

@@ -130,6 +130,13 @@ impl<'a> Parser<'a> {
                 "Invalid expression",
                 "A heredoc starts with <<NAME or <<-NAME, and then at once a line break.",
             ),
+            (Kind::Invalid, text) if text.starts_with(|it| !windlass_go::is_printable(it)) => {
+                let detail = format!(
+                    "The invisible character {} has no meaning outside a string. Remove it.",
+                    windlass_go::quote(text)
+                );
+                return self.error_at(token, "Invalid character", &detail);
+            }
             (Kind::Invalid, _) => ("Invalid character", "This character has no meaning outside a string."),
             _ => (summary, detail),
         };

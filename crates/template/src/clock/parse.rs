@@ -9,7 +9,18 @@ use super::Time;
 use super::layout::{MONTHS, Piece, WEEKDAYS, offset_form, pieces};
 
 /// A time with no zone of its own is local.
-pub(crate) fn parse(layout: &str, text: &str) -> Option<Time> {
+pub(crate) fn parse(layout: &str, text: &str) -> crate::Result<Option<Time>> {
+    let Some(reader) = read(layout, text) else { return Ok(None) };
+    let is_last = reader.year == 9999 && reader.month == Some(12) && matches!(reader.day, Some(30 | 31));
+    match reader.finish() {
+        Err(_) if is_last => {
+            Err(crate::Error::new(format!("{text:?} is past the limit of 9999-12-30; use an earlier date")))
+        }
+        time => Ok(time.ok()),
+    }
+}
+
+fn read<'a>(layout: &str, text: &'a str) -> Option<Reader<'a>> {
     let mut reader = Reader { rest: text, ..Reader::default() };
     let mut pieces = pieces(layout).peekable();
     while let Some(piece) = pieces.next() {
@@ -36,7 +47,7 @@ pub(crate) fn parse(layout: &str, text: &str) -> Option<Time> {
             }
         }
     }
-    reader.rest.is_empty().then(|| reader.finish().ok())?
+    reader.rest.is_empty().then_some(reader)
 }
 
 #[derive(Default)]

@@ -41,7 +41,7 @@ struct Run<'a> {
     rest: &'a [u8],
     arguments: &'a [Value],
     next: usize,
-    /// Whether the latest directive chose an argument with `[n]`, which silences the complaint of extras.
+    /// Whether any directive has chosen an argument with `[n]`, which silences the complaint of extras.
     indexed: bool,
     bad_index: bool,
 }
@@ -131,7 +131,7 @@ impl Run<'_> {
     }
 
     fn directive(&mut self) -> Result<()> {
-        (self.indexed, self.bad_index) = (false, false);
+        self.bad_index = false;
         let mut flags = self.flags();
         let Some((_, length, verb)) = self.rest.char_indices().next() else {
             self.printer.push("%!(NOVERB)");

@@ -6,7 +6,7 @@ use bstr::ByteVec;
 
 use windlass_go::{is_printable, runes};
 
-use super::{join, url};
+use super::join;
 use crate::error::{Result, bail};
 
 use crate::{Error, IntType, Library, Rest, Str, Value, format};
@@ -37,7 +37,7 @@ pub(super) fn install(library: &mut Library) {
     library.add("html", |values: Rest<Value>| printed(values).map(|text| escape_html(&text)));
     library.add("js", |values: Rest<Value>| printed(values).map(|text| escape_js(&text)));
     library.add("urlquery", |values: Rest<Value>| {
-        printed(values).map(|text| url::escape(&text, "").replace("%20", "+"))
+        printed(values).map(|text| windlass_go::url::query_escape(&text))
     });
 
     library.add("default", |fallback: Value, Rest(given): Rest<Value>| {

@@ -1,18 +1,14 @@
 //! Letter case, and the words of identifiers.
 
-use crate::unicode::{is_punctuation, lower, upper};
+use windlass_go::case::{lower, title, upper};
+
+use crate::unicode::is_punctuation;
 use crate::{Library, Str};
 
 pub(super) fn install(library: &mut Library) {
     library.add("upper", |text: String| text.chars().map(upper).collect::<String>());
     library.add("lower", |text: String| text.chars().map(lower).collect::<String>());
-    library.add("title", |text: String| {
-        let separates =
-            |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
-        with_previous(&text)
-            .map(|(before, c)| if separates(before) { upper(c) } else { c })
-            .collect::<String>()
-    });
+    library.add("title", |text: String| title(&text));
     library.add("untitle", |text: String| {
         with_previous(&text)
             .map(|(before, c)| if before.is_whitespace() { lower(c) } else { c })

@@ -5,7 +5,6 @@ use aws_lc_rs::cipher::{
 };
 use aws_lc_rs::error::Unspecified;
 use aws_lc_rs::{digest, hmac};
-use data_encoding::BASE64;
 
 use super::encoding::decode_base64;
 use crate::error::{Result, bail};
@@ -58,7 +57,7 @@ fn encrypt(executor: &mut Executor, password: Str, text: Str) -> Result<String> 
         .and_then(PaddedBlockEncryptingKey::cbc_pkcs7)
         .and_then(|key| key.less_safe_encrypt(&mut data, EncryptionContext::Iv128(vector.into())))
         .map_err(|_| Error::new("encryption failed"))?;
-    Ok(BASE64.encode(&[&vector[..], &data].concat()))
+    Ok(windlass_go::base64::encode(&[&vector[..], &data].concat()))
 }
 
 fn decrypt(password: Str, text: Str) -> Result<Vec<u8>> {

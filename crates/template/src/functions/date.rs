@@ -30,10 +30,11 @@ pub(super) fn install(library: &mut Library) {
         time.add(Duration::parse(&shift).ok_or_else(|| Error::new(format!("invalid duration {shift:?}")))?)
     });
     library.add("toDate", |layout: String, text: String| {
-        clock::parse(&layout, &text).unwrap_or_else(Time::zero)
+        clock::parse(&layout, &text).map(|time| time.unwrap_or_else(Time::zero))
     });
     library.add("mustToDate", |layout: String, text: String| {
-        clock::parse(&layout, &text).ok_or_else(|| Error::new(format!("cannot parse {text:?} as {layout:?}")))
+        clock::parse(&layout, &text)?
+            .ok_or_else(|| Error::new(format!("cannot parse {text:?} as {layout:?}")))
     });
     library.add("unixEpoch", |time: Time| time.unix().to_string());
     library.add("ago", |executor: &mut Executor, time: Value| {

@@ -1,9 +1,8 @@
 //! Base64, Base32 and JSON.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use bstr::ByteSlice;
-use data_encoding::{BASE32, BASE64};
+use data_encoding::BASE32;
+use windlass_go::base64;
 
 use crate::error::Result;
 use crate::json::{self, Style};
@@ -11,7 +10,7 @@ use crate::{DataText, Error, Library, Str, Value};
 
 pub(super) fn install(library: &mut Library) {
     // Sprig's decoders return the text of their error as if it were the data.
-    library.add("b64enc", |text: Str| BASE64.encode(&text));
+    library.add("b64enc", |text: Str| base64::encode(&text));
     library.add("b64dec", |text: Str| decode_base64(&text).unwrap_or_else(|error| error.message().into()));
     library.add("b32enc", |text: Str| BASE32.encode(&text));
     library.add("b32dec", |text: Str| {
@@ -39,13 +38,8 @@ fn without_newlines(text: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn decode_base64(text: &[u8]) -> Result<Vec<u8>> {
-    const LENIENT: GeneralPurpose = GeneralPurpose::new(
-        &base64::alphabet::STANDARD,
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-    );
-    LENIENT
-        .decode(without_newlines(text))
-        .map_err(|_| Error::new(format!("illegal base64 data at input byte {}", blamed_byte(text))))
+    base64::decode(text)
+        .ok_or_else(|| Error::new(format!("illegal base64 data at input byte {}", blamed_byte(text))))
 }
 
 /// The offset that Go's decoder reports for faulty Base64.

@@ -1,7 +1,5 @@
 //! Random strings and numbers.
 
-use data_encoding::BASE64;
-
 use super::count;
 use crate::error::{Result, bail};
 use crate::{Executor, Library, Value, limits};
@@ -33,7 +31,7 @@ pub(super) fn install(library: &mut Library) {
         limits::spend_text(count(length)?)?;
         let mut bytes = vec![0; length as usize];
         executor.generator.on_behalf_of("randBytes").fill(&mut bytes)?;
-        Ok(BASE64.encode(&bytes))
+        Ok(windlass_go::base64::encode(&bytes))
     });
     library.add("shuffle", |executor: &mut Executor, text: String| {
         let mut characters: Vec<char> = text.chars().collect();

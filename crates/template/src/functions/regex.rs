@@ -22,13 +22,20 @@ impl FromArgument for Pattern {
 /// The outer error is a limit, and the inner one a fault in the pattern.
 fn compile(pattern: Str) -> Result<Result<Rc<Regexp>, String>> {
     const COMPILE_STEPS: usize = 2_000;
-    const MOST_COMPILED_BYTES: usize = 10 << 20;
+    /// Repeated Unicode classes are large, and take long to compile.
+    const USUAL_BYTES: usize = 1 << 20;
+    const LARGE_COMPILE_STEPS: usize = 2_000_000;
     thread_local!(static COMPILED: RefCell<HashMap<Str, Rc<Regexp>>> = RefCell::default());
     if let Some(regex) = COMPILED.with_borrow(|compiled| compiled.get(&pattern).cloned()) {
         return Ok(Ok(regex));
     }
     limits::spend(COMPILE_STEPS)?;
-    let regex = match Regexp::within(&pattern.text(), MOST_COMPILED_BYTES) {
+    let mut compiled = Regexp::within(&pattern.text(), USUAL_BYTES);
+    if matches!(compiled, Err(regexp::Error::TooLarge(_))) {
+        limits::spend(LARGE_COMPILE_STEPS)?;
+        compiled = Regexp::new(&pattern.text());
+    }
+    let regex = match compiled {
         Ok(regex) => regex,
         Err(error @ regexp::Error::TooLarge(_)) => return Err(Error::new(error.to_string())),
         Err(_) => return Ok(Err(format!("error parsing regexp `{pattern}`"))),

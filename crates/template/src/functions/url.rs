@@ -1,6 +1,6 @@
 //! `urlParse` and `urlJoin`, by the rules of Go's `net/url`, which takes any reference and normalises nothing.
 
-use std::fmt::Write;
+use windlass_go::url::escape;
 
 use crate::error::{Result, bail};
 use crate::{Library, Map, Str, Value};
@@ -15,19 +15,6 @@ pub(super) fn install(library: &mut Library) {
         parse(&text).map_err(|problem| crate::Error::new(format!("unable to parse url: {problem}")))
     });
     library.add("urlJoin", join);
-}
-
-/// Percent-encodes all but letters, digits, `-_.~` and the characters in `allowed`.
-pub(super) fn escape(text: &[u8], allowed: &str) -> String {
-    let mut out = String::new();
-    for &byte in text {
-        if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || allowed.as_bytes().contains(&byte) {
-            out.push(byte.into());
-        } else {
-            let _ = write!(out, "%{byte:02X}");
-        }
-    }
-    out
 }
 
 fn unescape(text: &str) -> Result<Str, &'static str> {

@@ -8,7 +8,7 @@ mod resource;
 pub use module::{InstanceKey, ModuleInstance, ModulePath, ModuleStep};
 pub use parse::AddrError;
 pub use provider::{ProviderConfigAddr, ProviderSource};
-pub use resource::{BlockAddr, InstanceAddr, Mode, Resource, ResourceAddr, Target};
+pub use resource::{BlockAddr, InstanceAddr, Mode, Resource, ResourceAddr, Target, implied_provider};
 
 /// Serialises each type as the text it displays and parses.
 macro_rules! serde_as_text {

@@ -41,6 +41,11 @@ pub struct Resource {
     pub name: Str,
 }
 
+/// The local name of the provider that a resource type implies.
+pub fn implied_provider(type_name: &str) -> String {
+    type_name.split('_').next().unwrap_or_default().to_lowercase()
+}
+
 impl fmt::Display for Resource {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = match self.mode {
@@ -122,6 +127,15 @@ pub enum Target {
 }
 
 impl Target {
+    /// Whether any step names an instance.
+    pub fn has_keys(&self) -> bool {
+        let (module, key) = match self {
+            Self::Module(module) => (module, &InstanceKey::None),
+            Self::Resource(addr) => (addr.module(), &addr.key),
+        };
+        module.0.iter().map(|step| &step.key).chain([key]).any(|key| !key.is_none())
+    }
+
     /// An address that is relative to a module, as seen from the root.
     #[must_use]
     pub fn within(&self, outer: &ModuleInstance) -> Self {

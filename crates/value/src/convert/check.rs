@@ -15,7 +15,11 @@ pub(super) fn check(from: &Type, to: &Type) -> Result<(), PathError> {
         (Type::String, Type::Number | Type::Bool) | (Type::Number | Type::Bool, Type::String) => Ok(()),
         (Type::List(given) | Type::Set(given), Type::List(wanted) | Type::Set(wanted))
         | (Type::Map(given), Type::Map(wanted)) => {
-            check(given, wanted).map_err(|error| PathError::new(format!("incorrect element type: {error}")))
+            // Keys may be secret, and nothing could cut them out of a message.
+            check(given, wanted).map_err(|mut error| {
+                error.path.0.retain(|step| !matches!(step, Step::Key(_)));
+                PathError::new(format!("incorrect element type: {error}"))
+            })
         }
         (Type::Tuple(given), Type::Tuple(wanted)) if given.len() == wanted.len() => {
             (given.iter().zip(wanted.iter())).enumerate().try_for_each(|(at, (given, wanted))| {

@@ -7,7 +7,7 @@ pub mod setup;
 use windlass_backend::{Kind, LOCAL, Surroundings};
 use windlass_config::{BoundBody, Config, not_implemented};
 use windlass_install::data_dir;
-use windlass_syntax::{Body, Diagnostics};
+use windlass_syntax::{Body, Diagnostic, Diagnostics};
 use windlass_value::Value;
 
 use crate::project::Project;
@@ -62,7 +62,11 @@ fn connect(project: &Project, choice: Option<&Choice>) -> Outcome<Workspaces> {
     let around =
         Surroundings { journals: data_dir(), cluster_settings: windlass_native::backend_cluster_settings };
     let (kind, settings) = choice.map_or((&LOCAL, Value::NULL), |it| (it.kind, it.settings.clone()));
-    let site = (kind.configure)(&settings, &around).map_err(failed("Invalid backend settings"))?;
+    let block = project.config.root().backend.as_ref().filter(|block| *block.kind == *kind.name);
+    let placed = |error| block.iter().fold(error, |error: Diagnostic, block| error.at(&block.span));
+    let site = (kind.configure)(&settings, &around).map_err(|cause| {
+        failed("Invalid backend settings")(cause).into_iter().map(placed).collect::<Diagnostics>()
+    })?;
     Ok(Workspaces { site, encryption: project.encryption()?.state.clone() })
 }
 

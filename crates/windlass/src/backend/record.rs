@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde_json::{Value as Json, json};
 use windlass_backend::Kind;
 use windlass_install::data_dir;
-use windlass_state::private_file;
+use windlass_system::files::{Readers, replace};
 use windlass_value::{Type, Value, json::decode_dropping_extra};
 
 use super::Choice;
@@ -43,14 +43,9 @@ pub fn write(choice: Option<&Choice>) -> Outcome {
     if let Some(Choice { kind, settings, hash }) = choice {
         record["backend"] = json!({"type": kind.name, "config": Plain(settings.clone()), "hash": hash});
     }
-    // A new file, since the settings can hold secrets and the old one may be readable to others.
-    let fresh = path().with_extension("new");
-    let replace = || {
-        fs::create_dir_all(data_dir())?;
-        serde_json::to_writer_pretty(private_file().truncate(true).open(&fresh)?, &record)?;
-        fs::rename(&fresh, path())
-    };
-    replace().map_err(failed("Failed to record the backend"))
+    // The settings can hold secrets.
+    replace(&path(), format!("{record:#}").as_bytes(), Readers::Owner)
+        .map_err(failed("Failed to record the backend"))
 }
 
 /// The number by which OpenTofu notices an edited `backend` block: a CRC-32 of its kind and value.

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use windlass_config::read_source;
-use windlass_syntax::{Diagnostics, did_you_mean, parse_file};
+use windlass_lang::evaluate_constant;
+use windlass_syntax::{Diagnostic, Diagnostics, Source, did_you_mean, parse_expression, parse_file};
 use windlass_value::{Str, Value, convert};
 
 use super::migration::Migration;
 use super::{Choice, connect, evaluate, record, written};
 use crate::flags::LockFlags;
 use crate::project::Project;
-use crate::{Outcome, error};
+use crate::{Outcome, error, ui};
 
 #[derive(clap::Args)]
 pub struct BackendFlags {
@@ -32,18 +33,17 @@ pub struct BackendFlags {
 
 pub async fn run(project: &Project, flags: &BackendFlags, may_ask: bool) -> Outcome {
     let migrates = flags.migrate_state || flags.force_copy;
-    if migrates && flags.reconfigure {
+    if flags.migrate_state && flags.reconfigure {
         return Err(error("Incompatible options", "Use either -migrate-state or -reconfigure."));
     }
     let mut wanted = written(project)?;
     let former = if flags.reconfigure { None } else { record::read()? };
+    if wanted.is_none() && !flags.backend_config.is_empty() {
+        let detail =
+            "-backend-config adds to a backend block. Without one it has no effect, and the state is local.";
+        ui::diagnostics::show(Diagnostic::warning("Missing backend configuration", detail).into());
+    }
     match (&mut wanted, &former) {
-        (None, _) if !flags.backend_config.is_empty() => {
-            return Err(error(
-                "No backend block",
-                "-backend-config adds to a backend block. Write one first.",
-            ));
-        }
         (None, None) if !flags.reconfigure => return Ok(()),
         (Some(wanted), Some(former)) if flags.backend_config.is_empty() && former.stands_for(wanted) => {
             return Ok(());
@@ -89,6 +89,9 @@ fn settings_in(given: &str, project: &Project, choice: &Choice) -> Outcome<Vec<(
     let suggestion = || did_you_mean(name, schema.attributes.keys());
     let unknown = || invalid(format!("The {kind} backend has no setting {name:?}.{}", suggestion()));
     let ty = &schema.attributes.get(name).ok_or_else(unknown)?.ty;
-    let unfit = |_| invalid(format!("{name} is of type {ty}. Give a list or a map in a file."));
-    Ok(vec![(name.into(), convert(&text.into(), ty).map_err(unfit)?)])
+    let unfit = || invalid(format!("{name} is of type {ty}. Write its value as in the backend block."));
+    // The error of an expression would quote it, and it may hold a secret.
+    let written = || evaluate_constant(&parse_expression(&Source::new(name, text)).ok()?).ok();
+    let value = if ty.is_primitive() { Some(text.into()) } else { written() };
+    Ok(vec![(name.into(), value.and_then(|value| convert(&value, ty).ok()).ok_or_else(unfit)?)])
 }

@@ -42,6 +42,12 @@ impl Args {
     }
 }
 
+/// `destroy` and `refresh` have their mode already.
+pub fn without_modes(arg: clap::Arg) -> clap::Arg {
+    let is_mode = matches!(arg.get_id().as_str(), "saved" | "destroy" | "refresh_only");
+    arg.hide(is_mode)
+}
+
 pub async fn run(context: &Context, args: Args) -> Outcome {
     if args.run.json {
         stream::begin();

@@ -43,9 +43,6 @@ pub struct Args {
     /// Set up the backend and read the state, to install the providers that it needs as well
     #[arg(long, alias = "cloud", default_value_t = true)]
     backend: bool,
-    /// Show only the summary of each warning
-    #[arg(long)]
-    compact_warnings: bool,
     /// Ask before copying the state to another backend
     #[arg(long, default_value_t = true)]
     input: bool,
@@ -54,7 +51,6 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Outcome {
-    ui::diagnostics::compact_warnings(args.compact_warnings);
     check_flags(&args)?;
     let (settings, downloads) = (installing::settings(context)?, Downloads::default());
     let report: Report<'_> = &|event| downloads.report(event);
@@ -120,6 +116,7 @@ async fn install_providers(
     let options = InitOptions {
         upgrade: args.upgrade,
         is_lock_read_only: args.lockfile.is_some(),
+        knows_state: args.backend,
         plugin_dirs: &args
             .plugin_dir
             .iter()
@@ -130,7 +127,9 @@ async fn install_providers(
         needs_plugin: &|source, version| needs_plugin(project, state, source, version).boxed_local(),
         report,
     };
-    if installing::providers(settings)?.init(&required, &options, &mut found).await {
+    let configured = project.config.required_providers();
+    let place = |source: &ProviderSource| configured.get(source).map(|(_, span)| span.clone());
+    if installing::providers(settings)?.init(&required, &options, place, &mut found).await {
         ui::print(&format!("The selections are recorded in {LOCK_FILE}. Keep it in version control.\n"));
     }
     installing::conclude(found)

@@ -44,6 +44,15 @@ pub struct Cli {
     /// Write without colours
     #[arg(long, global = true)]
     no_color: bool,
+    /// Show only the summary of each warning
+    #[arg(long, global = true)]
+    compact_warnings: bool,
+    /// Show only the first of the warnings with one summary
+    #[arg(long, global = true, default_value_t = true)]
+    consolidate_warnings: bool,
+    /// Scripts pass it, and it concerns only the `remote` backend
+    #[arg(long, global = true, hide = true)]
+    ignore_remote_version: bool,
     /// Show the version
     #[arg(long, short)]
     version: bool,
@@ -58,8 +67,10 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     /// Destroy everything that the configuration has made
+    #[command(mut_args(apply::without_modes))]
     Destroy(apply::Args),
     /// Bring the state up to date with the real objects, without asking
+    #[command(mut_args(apply::without_modes))]
     Refresh(apply::Args),
     Test(test::Args),
     Completion(completion::Args),
@@ -95,6 +106,7 @@ impl Cli {
         if !self.no_color {
             ui::allow_colour();
         }
+        ui::diagnostics::shorten_warnings(self.compact_warnings, self.consolidate_warnings);
         let context =
             &Context { original_dir: std::env::current_dir().map_err(failed("No working directory"))? };
         if let Some(dir) = &self.chdir {

@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use windlass_state::State;
 
+use crate::copies::{decode_copy, read_file};
 use crate::encryption::Targets;
 use crate::flags::{StateFlags, VariableFlags};
 use crate::project::{Context, Project};
 use crate::providers::Providers;
-use crate::saved_plan::{SavedPlan, read_file};
-use crate::store::{Store, decode_copy};
+use crate::saved_plan::SavedPlan;
+use crate::store::Store;
 use crate::{Outcome, failed, json, ui};
 
 /// Show the state, or a saved plan

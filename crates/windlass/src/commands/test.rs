@@ -6,7 +6,7 @@ use windlass_syntax::Diagnostics;
 
 use crate::flags::VariableFlags;
 use crate::project::{Context, Project};
-use crate::testing::{Runner, Status, junit};
+use crate::testing::{Runner, Status, junit, scratch};
 use crate::ui::{FAINT, GREEN, RED, paint};
 use crate::{Outcome, error, signals, ui};
 
@@ -50,7 +50,9 @@ pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {
     }
     files.retain(|file| args.filter.is_empty() || args.filter.contains(&file.name));
 
-    let (cancel, mut results, mut is_clean) = (&signals::listen()?, Vec::new(), true);
+    let abandoned = scratch::rescue_abandoned(&project);
+    let (cancel, mut results, mut is_clean) = (&signals::listen()?, Vec::new(), abandoned.is_empty());
+    ui::diagnostics::show(abandoned);
     for file in &files {
         let (reports, trouble) =
             Runner { project: &project, file, is_verbose: args.verbose, cancel }.run().await;

@@ -18,6 +18,9 @@ pub struct Args {
     /// Write the result as JSON
     #[arg(long)]
     json: bool,
+    /// Leave out test files, as `validate` always does
+    #[arg(long)]
+    no_tests: bool,
 }
 
 pub async fn run(context: &Context, args: Args) -> Outcome<ExitCode> {

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use windlass_value::addr::Mode;
 
+use crate::copies::{decode_copy, read_file};
 use crate::edit::Edit;
 use crate::flags::{LockFlags, VariableFlags};
 use crate::project::{Context, Project};
-use crate::saved_plan::read_file;
-use crate::store::{Workspaces, decode_copy};
+use crate::store::Workspaces;
 use crate::workspaces::{self, Name};
 use crate::{Outcome, backend, error, failed, signals, ui};
 

@@ -1,14 +1,16 @@
 //! An error or warning.
 
 use serde_json::{Value as Json, json};
-use windlass_syntax::{Diagnostic, Position};
+use windlass_syntax::{Diagnostic, Note, Position};
 
 pub fn describe(diagnostic: &Diagnostic) -> Json {
     let severity = if diagnostic.is_error() { "error" } else { "warning" };
     let mut described =
         json!({"severity": severity, "summary": diagnostic.summary, "detail": diagnostic.detail});
-    if let Some(address) = diagnostic.notes.iter().find_map(|note| note.strip_prefix("with ")) {
-        described["address"] = address.into();
+    for note in &diagnostic.notes {
+        if let Note::Subject(address) = note {
+            described["address"] = address.as_str().into();
+        }
     }
     let Some(span) = &diagnostic.span else { return described };
     let (range, text) = (span.range(), span.source().text());
@@ -20,18 +22,17 @@ pub fn describe(diagnostic: &Diagnostic) -> Json {
     });
     let from = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
     let to = text[range.end..].find(['\r', '\n']).map_or(text.len(), |at| range.end + at);
-    let facts = diagnostic
-        .notes
-        .iter()
-        .filter(|note| !note.starts_with("with "))
-        .filter_map(|note| note.split_once(" is "));
+    let facts = diagnostic.notes.iter().filter_map(|note| match note {
+        Note::Value { reference, statement } => Some(json!({"traversal": reference, "statement": statement})),
+        _ => None,
+    });
     described["snippet"] = json!({
         "context": null,
         "code": text[from..to],
         "start_line": span.start().line,
         "highlight_start_offset": range.start - from,
         "highlight_end_offset": range.end - from,
-        "values": facts.map(|(name, fact)| json!({"traversal": name, "statement": format!("is {fact}")})).collect::<Json>(),
+        "values": facts.collect::<Json>(),
     });
     described
 }

@@ -3,26 +3,25 @@
 mod expectations;
 pub mod junit;
 mod scope;
+pub mod scratch;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
-use windlass_backend::Memory;
 use windlass_config::{Stage, TestFile, TestRun};
 use windlass_engine::{Basis, Event, Plan, PlanMode, PlanOptions, Reporter};
 use windlass_install::{InstalledModules, data_dir};
-use windlass_state::{Ledger, State};
-use windlass_syntax::{Diagnostic, Diagnostics};
-use windlass_value::addr::{Mode, Target};
+use windlass_state::State;
+use windlass_syntax::Diagnostics;
+use windlass_value::addr::Target;
 use windlass_value::{Str, Value};
 
 use self::scope::TestScope;
+use self::scratch::Scratch;
 use crate::project::Project;
 use crate::providers::Providers;
-use crate::{Outcome, error, failed, ui};
-
-const RESCUE_FILE: &str = "errored_test.tfstate";
+use crate::{Outcome, ui};
 
 /// In order of precedence: several runs together have the greatest status among them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +51,7 @@ pub struct Runner<'a> {
 /// The state of one module under test, and how to destroy it: as the last run that applied to it was set up.
 struct Site {
     source: Option<Str>,
-    store: Arc<Memory>,
+    store: Arc<Scratch>,
     project: Project,
 }
 
@@ -60,10 +59,6 @@ struct Silent;
 
 impl Reporter for Silent {
     fn report(&self, _: Event<'_>) {}
-}
-
-fn open(store: &Arc<Memory>) -> Outcome<Ledger> {
-    Ledger::peek(store.clone(), &Default::default()).map_err(failed("Failed to read the test's state"))
 }
 
 impl Runner<'_> {
@@ -85,7 +80,9 @@ impl Runner<'_> {
         }
         let mut trouble = Diagnostics::new();
         for site in sites.iter().rev() {
-            trouble.ok(destroy(site).await.map_err(|errors| rescue(site, errors)));
+            trouble.ok(destroy(site)
+                .await
+                .map_err(|errors| errors.into_iter().chain(site.store.rescue()).collect::<Diagnostics>()));
         }
         (reports, trouble)
     }
@@ -113,9 +110,9 @@ impl Runner<'_> {
         let source = run.module.as_ref().map(|(source, _)| source.clone());
         let store = match sites.iter().find(|site| site.source == source) {
             Some(site) => site.store.clone(),
-            None => Arc::new(Memory::new().map_err(failed("Failed to make the test's state"))?),
+            None => Arc::new(Scratch::new(self.project)?),
         };
-        let (providers, ledger) = (Providers::of(&project)?, open(&store)?);
+        let (providers, ledger) = (Providers::of(&project)?, store.open()?);
         let engine = project.engine(&providers, Arc::new(Silent), self.cancel.clone());
         let (plan, mut found) =
             engine.plan((ledger.state(), ledger.unfinished()), &project.inputs, &options(run)).await;
@@ -181,34 +178,9 @@ fn results(plan: Option<&Plan>, state: &State) -> Value {
 
 /// Goes on after a first interrupt, since that is when it matters most.
 async fn destroy(Site { store, project, .. }: &Site) -> Outcome {
-    let (providers, ledger) = (Providers::of(project)?, open(store)?);
+    let (providers, ledger) = (Providers::of(project)?, store.open()?);
     let engine = project.engine(&providers, Arc::new(Silent), CancellationToken::new());
     let options = PlanOptions { mode: PlanMode::Destroy, ..PlanOptions::default() };
     let (plan, errors) = engine.plan((ledger.state(), ledger.unfinished()), &project.inputs, &options).await;
     engine.apply(&plan.ok_or(errors)?, &project.inputs, ledger).await?.diagnostics.into_result(())
-}
-
-/// Keeps the state of what could not be destroyed.
-fn rescue(site: &Site, mut errors: Diagnostics) -> Diagnostics {
-    let Some(ledger) = errors.ok(open(&site.store)) else { return errors };
-    let left = ledger.state().instances().filter(|(addr, _)| addr.resource().mode == Mode::Managed);
-    let left: String = left.map(|(addr, _)| format!("\n  {addr}")).collect();
-    let names =
-        (0..).map(|count| if count == 0 { RESCUE_FILE.to_owned() } else { format!("{count}.{RESCUE_FILE}") });
-    let name = names.into_iter().find(|name| !std::path::Path::new(name).exists()).unwrap_or_default();
-    let encryption = site.project.encryption().map(|it| it.state.clone()).unwrap_or_default();
-    errors.extend(
-        match crate::store::save_copy(name.as_ref(), ledger.state(), ledger.version(), &encryption) {
-            Ok(()) => error(
-                "The test left objects behind",
-                format!("Destroy these by hand. Their state is in {name}.\n{left}"),
-            ),
-            Err(cause) => Diagnostic::error(
-                "The test left objects behind",
-                format!("Their state could not be saved: {cause}.\n{left}"),
-            )
-            .into(),
-        },
-    );
-    errors
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use windlass_syntax::{Diagnostic, Diagnostics, Span};
+use windlass_syntax::{Diagnostic, Diagnostics, Note, Span};
 
 use super::{BOLD, FAINT, RED, YELLOW, counted, inert, is_coloured, paint, put};
 use crate::json::stream;
@@ -13,9 +13,11 @@ const MOST_LINES: usize = 8;
 const MOST_COLUMNS: usize = 400;
 
 static IS_COMPACT: AtomicBool = AtomicBool::new(false);
+static IS_CONSOLIDATED: AtomicBool = AtomicBool::new(true);
 
-pub fn compact_warnings(is_compact: bool) {
+pub fn shorten_warnings(is_compact: bool, is_consolidated: bool) {
     IS_COMPACT.store(is_compact, Ordering::Relaxed);
+    IS_CONSOLIDATED.store(is_consolidated, Ordering::Relaxed);
 }
 
 /// Warnings go to standard output and errors to standard error, as the peers send them.
@@ -27,12 +29,15 @@ pub fn show(mut diagnostics: Diagnostics) {
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.iter().partition(|it| it.is_error());
     let mut counts = HashMap::<&str, usize>::new();
     warnings.iter().for_each(|warning| *counts.entry(&warning.summary).or_default() += 1);
-    let warning = |it: &&Diagnostic| match counts.remove(it.summary.as_str()).filter(|_| it.span.is_some()) {
-        None if it.span.is_some() => String::new(),
-        _ if IS_COMPACT.load(Ordering::Relaxed) => {
-            format!("{} {}\n", paint(YELLOW.bold(), "Warning:"), inert(&it.summary))
+    let warning = |it: &&Diagnostic| {
+        let is_grouped = it.span.is_some() && IS_CONSOLIDATED.load(Ordering::Relaxed);
+        match counts.remove(it.summary.as_str()).filter(|_| is_grouped) {
+            None if is_grouped => String::new(),
+            _ if IS_COMPACT.load(Ordering::Relaxed) => {
+                format!("{} {}\n", paint(YELLOW.bold(), "Warning:"), inert(&it.summary))
+            }
+            count => draw(it, count.unwrap_or(1) - 1),
         }
-        count => draw(it, count.unwrap_or(1) - 1),
     };
     super::print(&warnings.iter().map(warning).collect::<String>());
     super::eprint(&errors.iter().map(|it| draw(it, 0)).collect::<String>());
@@ -42,14 +47,16 @@ fn draw(diagnostic: &Diagnostic, similar: usize) -> String {
     let (title, colour) = if diagnostic.is_error() { ("Error:", RED) } else { ("Warning:", YELLOW) };
     let mut text = format!("{} {}\n\n", paint(colour.bold(), title), paint(BOLD, inert(&diagnostic.summary)));
     let (subjects, values): (Vec<_>, Vec<_>) =
-        diagnostic.notes.iter().partition(|it| it.starts_with("with "));
-    subjects.iter().for_each(|subject| put!(text, "  {},\n", inert(subject)));
+        diagnostic.notes.iter().partition(|it| !matches!(it, Note::Value { .. }));
+    subjects.iter().for_each(|subject| put!(text, "  {},\n", inert(&subject.to_string())));
     if let Some(span) = &diagnostic.span {
         draw_source(&mut text, span);
     }
     if !values.is_empty() {
         put!(text, "    {}\n", paint(FAINT, "├────────────────"));
-        values.iter().for_each(|value| put!(text, "    {} {}\n", paint(FAINT, "│"), inert(value)));
+        values
+            .iter()
+            .for_each(|value| put!(text, "    {} {}\n", paint(FAINT, "│"), inert(&value.to_string())));
     }
     if !text.ends_with("\n\n") {
         text.push('\n');

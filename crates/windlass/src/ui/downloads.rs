@@ -1,9 +1,9 @@
 //! Lines about what is being installed, and on a terminal a bar for each download.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use windlass_install::{Event, Outcome, Platform, Trust};
 
 use super::inert;
@@ -16,7 +16,7 @@ pub struct Downloads {
 
 impl Downloads {
     pub fn report(&self, event: Event<'_>) {
-        let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bars = self.bars.lock();
         let line = match event {
             Event::Downloading { name, progress } => {
                 let bar = bars.entry(name.into()).or_insert_with(|| self.bar(name));

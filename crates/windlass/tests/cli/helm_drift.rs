@@ -182,3 +182,36 @@ fn custom_resources_are_mended_also_by_an_upgrade_and_expired_jobs_are_not() {
         assert_eq!(project.get("Widget", "app").unwrap()["spec"], json!({"size": 1, "colour": "red"}));
     }
 }
+
+#[test]
+fn a_denied_field_and_another_releases_object_are_left_alone() {
+    let project = Project::new("drift-denied", V3, "");
+    project.apply();
+    project.edit("Deployment", "app", |it| {
+        it["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = "other".into();
+        it["spec"]["replicas"] = 3.into();
+    });
+    project.is_settled();
+
+    project.edit("ConfigMap", "app", |it| it["data"]["greeting"] = "edited".into());
+    let policy = |kind: &str, spec: Json| {
+        let (version, metadata) = ("admissionregistration.k8s.io/v1", json!({"name": "drift-denied"}));
+        sandbox()
+            .create("", json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}));
+    };
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["configmaps"]});
+    let only_here = json!({"matchLabels": {"kubernetes.io/metadata.name": "drift-denied"}});
+    policy(
+        "ValidatingAdmissionPolicy",
+        json!({
+            "matchConstraints": {"resourceRules": [rule], "namespaceSelector": only_here},
+            "validations": [{"expression": "false", "reason": "Forbidden"}],
+        }),
+    );
+    policy(
+        "ValidatingAdmissionPolicyBinding",
+        json!({"policyName": "drift-denied", "validationActions": ["Deny"]}),
+    );
+    eventually(|| project.run("plan -detailed-exitcode").code == Some(0));
+    project.is_settled().says("refuses to change it back");
+}

@@ -116,3 +116,22 @@ fn what_a_chart_generates_or_reads_from_a_secret_is_hidden_wherever_it_goes() {
     assert_eq!(project.object_changes(), ["update ConfigMap app", "update ConfigMap url"]);
     clean(project.run("show -json plan").ok());
 }
+
+#[test]
+fn a_value_that_two_sensitive_inputs_set_stays_hidden_and_so_does_a_switch() {
+    let arguments = |pin: u32| {
+        format!(
+            "values = [sensitive(\"{{pin: 1111, on: false, switch: {}}}\")]\nset_sensitive = [{{ name = \"pin\", value = {pin} }}]",
+            pin > 50_000_000
+        )
+    };
+    let project = Project::new("secret-twice", V3, &arguments(48_213_976));
+    let data = r#"{pin: "{{ toString .Values.pin | splitList "" | join "-" }}", word: {{ ternary "raised" "lowered" .Values.switch }}}"#;
+    project.write(
+        "chart/templates/pin.yaml",
+        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: pin}}, data: {data} }}"),
+    );
+    project.apply();
+    project.configure(&arguments(59_324_087));
+    project.run("plan").ok().says("ConfigMap").hides("2-1-3").hides("3-2-4").hides("raised");
+}

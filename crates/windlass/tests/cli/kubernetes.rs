@@ -14,7 +14,7 @@ fn requiring(version: &str, body: &str) -> String {
 }
 
 /// With no plugin to be had.
-fn native(body: &str) -> Folder {
+pub fn native(body: &str) -> Folder {
     let folder = Folder::new(&requiring("3.1.0", body)).with_env("KUBE_CONFIG_PATH", sandbox().kubeconfig());
     let config = plugins::mirror(&folder.path("mirror"), &[]);
     folder.with_env("TF_CLI_CONFIG_FILE", config)

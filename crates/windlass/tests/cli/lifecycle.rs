@@ -101,3 +101,84 @@ fn output_that_cannot_be_written_fails_the_command_but_not_the_changes() {
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("Failed to write"));
     folder.run("plan -detailed-exitcode").ok();
 }
+
+#[test]
+fn what_has_no_effect_is_named() {
+    let folder = Folder::new(
+        r#"
+module "m" { source = "./m" }
+resource "terraform_data" "a" {
+  count = 1
+  input = tomap({ k = module.m.old })
+  lifecycle { ignore_changes = [input.k] }
+}"#,
+    );
+    folder.write("m/main.tf", "output \"old\" {\nvalue = 1\ndeprecated = \"Use new.\"\n}");
+    folder.run("apply -auto-approve").ok();
+    folder
+        .run("plan -replace=terraform_data.a -consolidate-warnings=false")
+        .ok()
+        .says("ignore_changes has no effect")
+        .says("Nothing matches a -replace")
+        .says("Use new.");
+    folder.run("validate -no-tests -compact-warnings").ok().says("deprecated").hides("Use new.");
+    folder.with_env("WINDLASS_USE_PLUGINS", "helm").run("plan").exits(1).says("not built in");
+}
+
+#[test]
+fn an_ignored_element_of_another_type_leaves_the_state_readable() {
+    let folder = Folder::new(r#"resource "terraform_data" "a" { input = { k = [1] } }"#);
+    folder.run("apply -auto-approve").ok();
+    let typed = "input = tomap({ k = \"a\", j = \"b\" })\nlifecycle { ignore_changes = [input[\"k\"]] }";
+    folder.write("main.tf", format!("resource \"terraform_data\" \"a\" {{\n{typed}\n}}"));
+    folder.run("apply -auto-approve").ok();
+    folder.run("plan -detailed-exitcode").ok();
+}
+
+#[test]
+fn a_destroy_goes_on_when_what_a_data_source_reads_has_gone() {
+    let folder = Folder::new(
+        r#"
+resource "terraform_data" "other" {}
+resource "local_file" "it" {
+  filename = "made"
+  content  = "x"
+}
+data "local_file" "it" { filename = local_file.it.filename }
+data "local_file" "named" {
+  filename   = "made"
+  depends_on = [local_file.it]
+}"#,
+    );
+    let config =
+        windlass_testkit::plugins::mirror(&folder.path("mirror"), &[windlass_testkit::plugins::LOCAL]);
+    let folder = folder.with_env("TF_CLI_CONFIG_FILE", config);
+    folder.run("init").ok();
+    folder.run("apply -auto-approve").ok();
+    std::fs::remove_file(folder.path("made")).unwrap();
+    folder.run("destroy -auto-approve").ok().says("1 destroyed");
+}
+
+#[test]
+fn an_override_can_take_the_place_of_a_cloud_block() {
+    let folder = Folder::new("terraform {\ncloud {}\n}");
+    folder.run("validate").exits(1).says("cloud");
+    folder.write("override.tf", "terraform {\nbackend \"local\" {}\n}");
+    folder.run("plan").ok();
+}
+
+#[test]
+fn errors_quote_no_part_of_a_secret() {
+    let folder =
+        Folder::new("variable \"rows\" { sensitive = true }\nvariable \"texts\" { sensitive = true }");
+    folder.write("terraform.tfvars", "rows = [{ planted = [1] }]\ntexts = [\"$${planted}\"]");
+    folder.write("m/main.tf", "variable \"typed\" { type = list(map(string)) }");
+    for block in [
+        "output \"it\" { value = var.rows[*].plante }",
+        "output \"it\" { value = [for text in var.texts : templatestring(text, {})] }",
+        "module \"m\" {\nsource = \"./m\"\ntyped = tolist(var.rows)\n}",
+    ] {
+        folder.write("more.tf", block);
+        folder.run("plan").exits(1).says("on more.tf").hides("planted");
+    }
+}

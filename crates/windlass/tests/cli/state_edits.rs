@@ -1,6 +1,9 @@
 //! The commands that edit state, and `console`, beside `tofu`'s.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::Value as Json;
+use windlass_testkit::plugins;
 
 use crate::harness::{Folder, Ran};
 
@@ -32,6 +35,9 @@ fn edits_leave_the_state_that_tofu_leaves() {
         "state mv terraform_data.one module.n.terraform_data.one",
         "state mv 'module.m[1]' module.n",
         "state mv terraform_data.one 'terraform_data.many[0]'",
+        "state mv terraform_data.one terraform_data.many",
+        "state mv terraform_data.many terraform_data.one",
+        "state mv 'module.m[0]' 'module.m[1]'",
         "state mv terraform_data.one null_resource.one",
         "state mv terraform_data.none terraform_data.other",
         "state rm 'module.m[0]' terraform_data.many",
@@ -98,4 +104,49 @@ fn the_console_answers_as_tofus_does() {
         );
     }
     Ran::of(folder.command("console"), "var.none").exits(1).says("undeclared input variable");
+}
+
+#[test]
+fn a_backup_is_private_and_a_dash_means_none() {
+    let folder = applied();
+    folder.write("open.json", "");
+    folder.run("taint -backup=open.json terraform_data.one").ok();
+    assert_eq!(folder.path("open.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    folder.run("untaint -backup=- terraform_data.one").ok();
+    assert!(!folder.path("-").exists());
+}
+
+#[test]
+fn a_link_to_the_state_is_the_same_state() {
+    let folder = applied();
+    std::os::unix::fs::symlink("terraform.tfstate", folder.path("link")).unwrap();
+    folder.run("state mv -state-out=link terraform_data.one terraform_data.two").ok();
+    folder.write("backend.tf", "terraform {\nbackend \"local\" { path = \"link\" }\n}");
+    folder.run("init -force-copy -reconfigure").ok();
+    assert_eq!(folder.run("state list").ok().says("terraform_data.two").out.lines().count(), 5);
+}
+
+#[test]
+fn import_reads_data_sources_and_keeps_secrets() {
+    let folder = Folder::new(
+        r#"
+data "local_file" "keys" { filename = "keys" }
+resource "time_static" "it" {
+  for_each = toset([data.local_file.keys.content])
+  triggers = {}
+  rfc3339  = sensitive("2031-02-03T04:05:06Z")
+}"#,
+    );
+    let config = plugins::mirror(&folder.path("mirror"), &[plugins::LOCAL, plugins::TIME]);
+    let folder = folder.with_env("TF_CLI_CONFIG_FILE", config);
+    folder.write("keys", "a");
+    folder.run("init").ok();
+    folder.run(r#"import 'time_static.it["a"]' 2031-02-03T04:05:06Z"#).ok();
+    folder.run("show").ok().says("(sensitive value)");
+    folder.run("plan -detailed-exitcode").ok();
+
+    // Only the state needs a provider now, and `-backend=false` does not read the state.
+    folder.write("main.tf", "locals {}");
+    folder.run("init -backend=false").ok();
+    assert!(folder.read(".terraform.lock.hcl").contains("hashicorp/time"));
 }

@@ -49,7 +49,8 @@ impl Container {
         let Self { client, account, name, .. } = self;
         let cloud = match &self.metadata_host {
             Some(host) => Cloud::at(client, host).await?,
-            None => Cloud::named(&self.environment).ok_or_else(|| invalid("environment"))?,
+            None => Cloud::named(&self.environment)
+                .ok_or_else(|| invalid("environment", "public, usgovernment or china"))?,
         };
         let access = match &self.entry {
             Entry::Key(key) => Access::Key(key.clone()),

@@ -34,7 +34,9 @@ pub fn container(given: Settings<'_>) -> Result<Container, Error> {
     let plain = |name| {
         let is_plain =
             |it: &String| it.chars().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-');
-        Some(given.required(name)?).filter(is_plain).ok_or_else(|| invalid(name))
+        Some(given.required(name)?)
+            .filter(is_plain)
+            .ok_or_else(|| invalid(name, "a name of letters, digits and hyphens"))
     };
     let entry = match (text(given, "access_key"), text(given, "sas_token")) {
         (Some(key), _) => Entry::Key(key),
@@ -62,7 +64,7 @@ fn identity(given: Settings<'_>) -> Result<Identity, Error> {
     };
     let certificate = match (text(given, "client_certificate"), text(given, "client_certificate_path")) {
         (Some(encoded), _) => {
-            Some(BASE64_STANDARD.decode(encoded).map_err(|_| invalid("client_certificate"))?)
+            Some(BASE64_STANDARD.decode(encoded).map_err(|_| invalid("client_certificate", "in base64"))?)
         }
         (_, Some(path)) => Some(std::fs::read(&path).map_err(StateError::file("read", path.as_ref()))?),
         _ => None,

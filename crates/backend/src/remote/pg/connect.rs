@@ -25,7 +25,11 @@ pub async fn connect(options: &Options) -> Result<Client, Error> {
     let mode = options.get("sslmode").unwrap_or(usual_mode);
     let seconds = options.get("connect_timeout").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
     let mut config = Config::new();
-    config.host(host).port(port.parse().map_err(|_| invalid("port"))?).dbname(database).user(user);
+    config
+        .host(host)
+        .port(port.parse().map_err(|_| invalid("port", "a number up to 65535"))?)
+        .dbname(database)
+        .user(user);
     config.application_name(options.get("application_name").unwrap_or_default());
     // The lock lasts as long as the connection, which no firewall should take for idle.
     config
@@ -35,7 +39,7 @@ pub async fn connect(options: &Options) -> Result<Client, Error> {
         "disable" => SslMode::Disable,
         "allow" | "prefer" => SslMode::Prefer,
         "require" | "verify-ca" | "verify-full" => SslMode::Require,
-        _ => return Err(invalid("sslmode")),
+        _ => return Err(invalid("sslmode", "disable, prefer, require, verify-ca or verify-full")),
     });
     if let Some(password) = options.password() {
         config.password(password);

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use windlass_fetch::{percent_decode, variable};
+use windlass_fetch::percent_decode;
+use windlass_system::variable;
 
 use crate::Error;
 use crate::settings::invalid;
@@ -39,8 +40,9 @@ impl Options {
         let variables = [("user", "USER")].into_iter().chain(VARIABLES);
         options.extend(variables.filter_map(|(name, it)| Some((name.into(), variable(it)?))));
         let url = ["postgres://", "postgresql://"].iter().find_map(|scheme| connection.strip_prefix(scheme));
-        let given =
-            url.map_or_else(|| from_keywords(connection), from_url).ok_or_else(|| invalid("conn_str"))?;
+        let given = url
+            .map_or_else(|| from_keywords(connection), from_url)
+            .ok_or_else(|| invalid("conn_str", "a postgres:// URL or a list of keyword=value"))?;
         options.extend(given.into_iter().filter(|(_, value)| !value.is_empty()));
         Ok(Self(options))
     }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use md5::{Digest, Md5};
 use windlass_fetch::aws::{Keys, Region, Role, Sources, WebToken};
-use windlass_fetch::{Client, Proxies, Request, Retries, Tls, percent_encode, variable};
+use windlass_fetch::{Client, Proxies, Request, Retries, Tls, percent_encode};
 use windlass_go::path::expand_home;
 use windlass_provider::{Attribute, Block, Nested, Nesting};
 use windlass_state::StateError;
+use windlass_system::variable;
 use windlass_value::Type;
 
 use super::{Account, Headers};
@@ -139,12 +140,12 @@ fn protection(given: Settings<'_>) -> Result<(Headers, Headers), Error> {
     let header = |part: &str, value: &str| (format!("x-amz-server-side-encryption{part}"), value.to_owned());
     let keys = (given.text("kms_key_id", &[]), given.text("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"]));
     let (to_read, mut to_write) = match keys {
-        (Some(_), Some(_)) => return Err(Error::other("use either kms_key_id or sse_customer_key")),
+        (Some(_), Some(_)) => return Err(Error::Conflict("kms_key_id", "sse_customer_key")),
         _ if !given.is_on("encrypt", &[])? => Default::default(),
         (Some(id), _) => (Vec::new(), vec![header("", "aws:kms"), header("-aws-kms-key-id", &id)]),
         (_, Some(key)) => {
             let bytes = BASE64_STANDARD.decode(&key).ok().filter(|it| it.len() == 32);
-            let digest = Md5::digest(bytes.ok_or_else(|| invalid("sse_customer_key"))?);
+            let digest = Md5::digest(bytes.ok_or_else(|| invalid("sse_customer_key", "32 bytes in base64"))?);
             let headers = vec![
                 header("-customer-algorithm", "AES256"),
                 header("-customer-key", &key),
@@ -159,7 +160,12 @@ fn protection(given: Settings<'_>) -> Result<(Headers, Headers), Error> {
 }
 
 fn sources(given: Settings<'_>, region: &Region) -> Result<Sources, Error> {
-    let keys = given.text("access_key", &[]).zip(given.text("secret_key", &[]));
+    let keys = match ["access_key", "secret_key"].map(|name| given.text(name, &[])) {
+        [Some(id), Some(secret)] => Some((id, secret)),
+        [None, None] => None,
+        // The environment's keys could be another account's.
+        _ => return Err(Error::Unpaired("access_key", "secret_key")),
+    };
     let files = |name, single: Option<String>| -> Vec<PathBuf> {
         let listed = given.texts(name);
         listed.iter().chain(single.iter().filter(|_| listed.is_empty())).map(expand_home).collect()
@@ -192,9 +198,9 @@ fn sources(given: Settings<'_>, region: &Region) -> Result<Sources, Error> {
 /// `prefix` comes before some names in the older spelling.
 fn role(given: Settings<'_>, prefix: &str, arn: String) -> Result<Role, Error> {
     let name = |name| format!("{prefix}{name}");
-    let duration = given
-        .text("duration", &[])
-        .map(|it| windlass_go::duration::parse(&it).ok_or_else(|| invalid("duration")));
+    let duration = given.text("duration", &[]).map(|it| {
+        windlass_go::duration::parse(&it).ok_or_else(|| invalid("duration", "a duration such as 1h30m"))
+    });
     let seconds = duration.transpose()?.map(|it| it.as_secs());
     Ok(Role {
         arn,
@@ -214,7 +220,7 @@ fn assumed_role(given: Settings<'_>) -> Result<Option<Role>, Error> {
         None if nested.0.is_null() => Ok(None),
         None => role(nested, "", nested.required("role_arn")?).map(Some),
         Some(arn) if nested.0.is_null() => role(given, "assume_role_", arn).map(Some),
-        Some(_) => Err(Error::other("use either assume_role or role_arn")),
+        Some(_) => Err(Error::Conflict("assume_role", "role_arn")),
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use futures::{StreamExt, TryStreamExt, stream};
 use windlass_fetch::aws::{self, Keys};
 use windlass_fetch::{Request, google, percent_encode, unpack};
+use windlass_system::files::Readers;
 
 use super::Address;
 use crate::hosts::host_of;
@@ -83,7 +84,7 @@ impl Bucket {
         };
         let copy = async |key: &String| {
             let path = folder.join(unpack::contained(Path::new(key.strip_prefix(prefix).unwrap_or(key)))?);
-            files::write(&path, &hosts.client.get(&self.object(key, None)?).await?, 0o644)
+            files::write(&path, &hosts.client.get(&self.object(key, None)?).await?, Readers::Usual)
         };
         let tasks = keys.iter().filter(|key| !key.ends_with('/')).map(copy);
         stream::iter(tasks).buffer_unordered(PARALLEL_DOWNLOADS).try_collect().await

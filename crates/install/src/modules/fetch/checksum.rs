@@ -8,7 +8,7 @@ use sha2::Digest;
 use windlass_fetch::Request;
 
 use crate::modules::source::split_query;
-use crate::{Error, Hosts, files};
+use crate::{Error, Hosts};
 
 /// `checksum` is `[ALGORITHM:]HEX`, or `file:URL` for a list of checksums that names the archive at `address`.
 pub async fn verify(hosts: &Hosts, checksum: &str, archive: &Path, address: &str) -> Result<(), Error> {
@@ -35,7 +35,7 @@ pub async fn verify(hosts: &Hosts, checksum: &str, archive: &Path, address: &str
         }
     };
     let path = archive.to_owned();
-    let actual = files::blocking(move || digest(&path)).await.map_err(Error::file(archive))?;
+    let actual = windlass_system::blocking(move || digest(&path)).await.map_err(Error::file(archive))?;
     if actual.eq_ignore_ascii_case(&expected) { Ok(()) } else { Err(Error::WrongChecksum("its address")) }
 }
 

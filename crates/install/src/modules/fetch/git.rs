@@ -7,10 +7,11 @@ use std::process::Stdio;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tempfile::NamedTempFile;
 use tokio::process::Command;
+use windlass_system::variable;
 
 use super::Address;
 use crate::modules::source::without_secrets;
-use crate::{Error, files, variable};
+use crate::{Error, files};
 
 /// Hooks export these, and they would turn every command on the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 6] =

@@ -98,7 +98,7 @@ pub async fn package(
         }
         if let Some(format) = format {
             let folder = folder.clone();
-            files::blocking(move || format.unpack(&archive, &folder, MAX_UNPACKED_BYTES)).await?;
+            windlass_system::blocking(move || format.unpack(&archive, &folder, MAX_UNPACKED_BYTES)).await?;
         }
         // What a page points to is the whole package, even when that is a subdirectory.
         let mut inner = folder.clone();

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use windlass_fetch::{Credentials, Request, Url};
+use windlass_system::variable;
 
 use crate::hosts::host_of;
 use crate::modules::registry::relative_to;
 use crate::modules::source::ModuleSource;
-use crate::{Error, Hosts, variable};
+use crate::{Error, Hosts};
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
 

@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use windlass_config::version::{Version, parse_version};
 use windlass_fetch::Request;
+use windlass_system::variable;
 use windlass_value::addr::ProviderSource;
 
 use crate::hosts::resolve;
 use crate::providers::layout::Build;
 use crate::providers::package::{Location, Offer};
-use crate::{Error, Hosts, Trust, variable};
+use crate::{Error, Hosts, Trust};
 
 const SERVICE: &str = "providers.v1";
 const MAX_CHECKSUMS_BYTES: u64 = 1 << 20;

@@ -7,7 +7,8 @@ use windlass_cluster::{Cluster, Error, Kind, Shape};
 use windlass_provider::{ApplyFailure, ApplyRequest, Call, Object, Problem};
 use windlass_value::Value;
 
-use super::super::session::{Patience, Session, could_not};
+use super::super::patience::{Patience, could_not};
+use super::super::session::Session;
 use super::super::shaping::Strangers;
 use super::super::typed::delete;
 use super::plan::{Pin, to_object};
@@ -78,9 +79,18 @@ pub async fn apply(
     };
     match wait::until_ready(cluster, &live, planned, &patience).await {
         Ok(ready) => Ok(stored(&ready)),
-        // A failed update keeps the old manifest in state, so that the next apply waits again.
         Err(problem) => {
-            Err(ApplyFailure { problems: problem.into(), left: prior.is_null().then(|| stored(&live)) })
+            let mut left = stored(&live);
+            // The manifest has been applied, and state must say so in case it is taken back. With its wait
+            // left out, the next apply waits again.
+            if !prior.is_null() {
+                let (wait, wait_for) = (
+                    planned.attr("wait").rebuilt_items(Vec::new()),
+                    Value::null(planned.attr("wait_for").ty().clone()),
+                );
+                left.value = left.value.with_fields([("wait", wait), ("wait_for", wait_for)]);
+            }
+            Err(ApplyFailure { problems: problem.into(), left: Some(left) })
         }
     }
 }

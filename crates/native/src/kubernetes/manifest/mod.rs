@@ -16,7 +16,8 @@ use windlass_value::{Path, Step, Type, Value};
 
 pub use self::apply::apply;
 pub use self::plan::plan;
-use super::session::{Session, Sighting, could_not, validate_timeouts};
+use super::patience::{could_not, validate_timeouts};
+use super::session::{Session, Sighting};
 use super::{one_block, optional_texts, shaping};
 use crate::fields::{flag, nested, text};
 
@@ -51,8 +52,12 @@ pub fn schema() -> Schema {
     .with_block("field_manager", one_block(manager))
     .with_block("timeouts", one_block(Block::new(optional_texts(["create", "update", "delete"]))))
     .with_block("wait", one_block(wait));
-    let paths = secret_parts("manifest").chain(secret_parts("object")).collect();
-    block.masked_if = Some(MaskIf { at: path(["manifest", "kind"]), equals: "Secret".into(), paths });
+    let if_secret = |name| MaskIf {
+        at: path([name, "kind"]),
+        equals: "Secret".into(),
+        paths: secret_parts(name).collect(),
+    };
+    block.masked_if = ["manifest", "object"].map(if_secret).into();
     block.mirrored = Some(("manifest".into(), "object".into()));
     Schema { version: 1, block }
 }
@@ -147,12 +152,7 @@ impl<'a> Address<'a> {
 
     /// `None` if the cluster serves the kind in no version, which proves that the object is gone.
     async fn find(self, cluster: &Cluster) -> Result<Option<Object>, Error> {
-        let kind = match cluster.kind(self.api_version, self.kind).await {
-            Err(Error::UnknownKind { .. }) => {
-                cluster.kind_in_any_version(self.api_version, self.kind).await?
-            }
-            served => Some(served?),
-        };
+        let kind = cluster.kind_of_stored(self.api_version, self.kind).await?;
         Ok(kind.map(|kind| Object::named(kind, self.namespace, self.name)))
     }
 }

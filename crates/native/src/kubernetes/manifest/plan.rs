@@ -7,7 +7,8 @@ use windlass_cluster::{Cluster, Error, Kind, Manager, Object, Shape};
 use windlass_provider::{PlanRequest, Planned, Problem, Problems};
 use windlass_value::{Path, PathError, Value};
 
-use super::super::session::{Session, could_not};
+use super::super::patience::could_not;
+use super::super::session::Session;
 use super::super::shaping::{self, Strangers};
 use super::forecast::{Forecast, Sides, on_unknown_cluster};
 use super::{Address, computed_fields, drift, manager, path, without_status};

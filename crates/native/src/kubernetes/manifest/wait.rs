@@ -6,7 +6,7 @@ use windlass_go::regexp::Regexp;
 use windlass_provider::Problem;
 use windlass_value::{Path, Value};
 
-use super::super::session::Patience;
+use super::super::patience::Patience;
 use super::field_path;
 use crate::fields::{flag, nested, text};
 

@@ -7,7 +7,8 @@ use windlass_cluster::{Cluster, Deletion, Goal, Object, Pending, Verdict};
 use windlass_provider::{ApplyFailure, ApplyRequest, Call, Problem};
 use windlass_value::Value;
 
-use super::super::session::{Patience, Session, could_not};
+use super::super::patience::{Patience, could_not};
+use super::super::session::Session;
 use super::plan::spelt_like;
 use super::{Core, with_metadata};
 use crate::fields::{flag, nested, text};
@@ -101,7 +102,11 @@ impl Core {
                         .map(|name| (name, entries(&old[name], &new[name], &live[name])));
                     maps.into_iter().filter(|(_, changes)| !changes.is_empty()).collect()
                 }
-                "data" if super::body::is_write_only(planned) && !is_rewritten => continue,
+                // Write-only data waits for a new revision, and the plain data beside it does not.
+                "data" if super::body::is_write_only(planned) && !is_rewritten => {
+                    let changed = entries(old, &self.wanted(planned, &Value::NULL).body["data"], live);
+                    changed.into_iter().map(|(key, _)| (key.clone(), new[&key].clone())).collect()
+                }
                 "data" if is_same_object && is_rewritten => entries(live, new, live).into(),
                 "data" | "binaryData" => entries(old, new, live).into(),
                 _ if old == new || live == new => continue,

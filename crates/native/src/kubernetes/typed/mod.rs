@@ -14,7 +14,8 @@ use windlass_value::Value;
 
 pub use self::apply::delete;
 pub use self::schema::{schemas, validate};
-use super::session::{Session, could_not};
+use super::patience::could_not;
+use super::session::Session;
 use crate::fields::{nested, text, with_present};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

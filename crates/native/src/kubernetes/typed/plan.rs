@@ -39,7 +39,9 @@ impl Core {
             ("wait_for_service_account_token", true.into()),
         ];
         let mut value = spelt_like(&with_defaults(request.proposed, defaults), prior);
-        let metadata = with_defaults(nested(request.proposed, "metadata"), [("namespace", "default".into())]);
+        let given = nested(request.proposed, "metadata");
+        let is_default = given.attr("namespace").is_null() || given.attr("namespace").as_str() == Some("");
+        let metadata = with_present(given, is_default.then(|| ("namespace", "default".into())));
         let mut metadata = spelt_like(&metadata, nested(prior, "metadata"));
 
         let is_unseen = !session.knows_cluster() || request.pinned == Some(UNSEEN);

@@ -9,7 +9,7 @@ use windlass_provider::{Attribute, Block, Nested, Nesting, Problem, Problems, Sc
 use windlass_value::addr::Mode;
 use windlass_value::{Path, Step, Type, Value};
 
-use super::super::session::validate_timeouts;
+use super::super::patience::validate_timeouts;
 use super::super::{one_block, optional_texts};
 use super::Core;
 use crate::fields::nested;

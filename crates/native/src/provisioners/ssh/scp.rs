@@ -28,9 +28,11 @@ impl Session<'_> {
             sink.entry(name.as_bytes(), source).await?;
             return sink.finish().await;
         }
-        let mut sink = self.sink("-rt", destination).await?;
         let path = source.as_os_str().as_bytes();
-        match source.file_name().filter(|_| !path.ends_with(b"/") && !path.ends_with(b"/.")) {
+        let name = source.file_name().filter(|_| !path.ends_with(b"/") && !path.ends_with(b"/."));
+        // Without `-d`, each file would in turn become a destination that is missing.
+        let mut sink = self.sink(if name.is_some() { "-rt" } else { "-drt" }, destination).await?;
+        match name {
             Some(name) => sink.entry(name.as_bytes(), source).await?,
             None => sink.entries(source).await?,
         }

@@ -146,6 +146,7 @@ async fn files_folders_and_text_are_copied() {
     assert_eq!(host.read("$(odd) name/it's"), "text".into());
     let failure = copy(("source", host.path("name")), "missing/name").await.unwrap_err();
     assert!(failure.contains("No such file or directory"), "{failure}");
+    copy(("source", host.path("from/")), "missing").await.unwrap_err();
     host.shell("test ! -e missing");
 }
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use windlass_state::State;
-use windlass_value::addr::{InstanceAddr, ModuleInstance, ResourceAddr, Target};
+use windlass_value::addr::{InstanceAddr, InstanceKey, ModuleInstance, ResourceAddr, Target};
 
 use crate::edit::{Edit, EditFlags};
 use crate::project::{Context, Project};
@@ -47,8 +47,19 @@ fn destination(addr: &InstanceAddr, source: &Target, destination: &Target) -> Op
     }
 }
 
-fn check(moves: &[(InstanceAddr, InstanceAddr)], home: &State) -> Outcome {
+fn check(moves: &[(InstanceAddr, InstanceAddr)], args: &Args, home: &State) -> Outcome {
     let refuse = |detail: String| Err(error("Invalid state move request", detail));
+    // Two blocks must not become one, with keys of two kinds or another provider.
+    let whole = match (&args.source, &args.destination, moves.first()) {
+        (Target::Module(_), ..) => Some(args.destination.clone()),
+        (Target::Resource(from), _, Some((keyed, first))) if from.key.is_none() && !keyed.key.is_none() => {
+            Some(Target::Resource(first.parent.instance(InstanceKey::None)))
+        }
+        _ => None,
+    };
+    if let Some(taken) = whole.filter(|whole| home.instances().any(|(addr, _)| whole.contains(&addr))) {
+        return refuse(format!("The state already has {taken}."));
+    }
     for (from, to) in moves {
         if (from.resource().mode, &from.resource().type_name)
             != (to.resource().mode, &to.resource().type_name)
@@ -77,7 +88,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let moves: Vec<_> = chosen
         .filter_map(|addr| Some((addr.clone(), destination(&addr, &args.source, &args.destination)?)))
         .collect();
-    check(&moves, other.as_ref().map_or(&edit.state, |other| &other.state))?;
+    check(&moves, &args, other.as_ref().map_or(&edit.state, |other| &other.state))?;
     let list =
         |verb| moves.iter().map(|(from, to)| format!("{verb} \"{from}\" to \"{to}\"\n")).collect::<String>();
     if args.dry_run {

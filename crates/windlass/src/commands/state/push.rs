@@ -1,9 +1,8 @@
 use std::path::{Path, PathBuf};
 
+use crate::copies::{decode_copy, read_file};
 use crate::edit::{Edit, EditFlags};
 use crate::project::Context;
-use crate::saved_plan::read_file;
-use crate::store::decode_copy;
 use crate::{Outcome, error, failed};
 
 /// Replace the state by a file's

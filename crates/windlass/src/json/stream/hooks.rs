@@ -1,9 +1,9 @@
 //! The messages about work on one object.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 use windlass_engine::{Activity, Event, Reporter, Stage};
 use windlass_value::Str;
@@ -27,7 +27,7 @@ impl Reporter for Hooks {
             Activity::Destroy => Some("delete"),
             Activity::Plan | Activity::Import | Activity::Forget | Activity::Open | Activity::Close => return,
         };
-        let mut started = self.started.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut started = self.started.lock();
         let since = started.entry((addr.clone(), deposed.cloned())).or_insert_with(Instant::now);
         if matches!(stage, Stage::Started { .. }) {
             *since = Instant::now();

@@ -60,7 +60,7 @@ fn resource(addr: &InstanceAddr) -> Json {
         "addr": addr,
         "module": addr.module(),
         "resource": format!("{resource}{}", addr.key),
-        "implied_provider": resource.type_name.split('_').next(),
+        "implied_provider": windlass_value::addr::implied_provider(&resource.type_name),
         "resource_type": resource.type_name,
         "resource_name": resource.name,
         "resource_key": key,

@@ -149,14 +149,60 @@ fn a_store_that_fails_midway_loses_nothing() {
 #[test]
 fn a_state_that_someone_wrote_meanwhile_is_not_overwritten() {
     let (place, held) = places::http();
-    let folder = place.initialised(RESOURCES);
+    let folder = place.initialised(r#"resource "terraform_data" "earlier" {}"#);
+    folder.run("apply -auto-approve").ok();
+    folder.write("main.tf", RESOURCES);
     let mut apply = waiting(folder.command("apply -auto-approve"), 5);
-    let theirs = r#"{"version":4,"lineage":"theirs","serial":1,"resources":[]}"#;
-    held.lock().unwrap().state = theirs.into();
+    let mut theirs: Json = serde_json::from_str(&held.lock().unwrap().state).unwrap();
+    theirs["serial"] = 50.into();
+    let theirs = theirs.to_string();
+    held.lock().unwrap().state.clone_from(&theirs);
     folder.write("go", "");
     assert_eq!(apply.wait().unwrap().code(), Some(1));
-    assert_eq!(held.lock().unwrap().state, theirs);
     assert!(folder.read("errored.tfstate").contains("slow"));
+    folder.run("state push errored.tfstate").exits(1).says("use -force");
+    assert_eq!(held.lock().unwrap().state, theirs);
+}
+
+#[test]
+fn a_journal_belongs_to_its_backend_and_a_backup_stays_out_of_the_sources() {
+    let ((development, held), (production, _)) = (places::http(), places::http());
+    let folder = development.initialised(RESOURCES);
+    let switch_to = |place: &Place| {
+        folder.write("backend.tf", format!("terraform {{\n{}\n}}\n", place.block));
+        folder.run(r#"init -reconfigure '-backend-config=headers={Team="b"}'"#).ok();
+    };
+    let mut apply = waiting(folder.command("apply -auto-approve"), 5);
+    held.lock().unwrap().refuses_writes = true;
+    folder.write("go", "");
+    apply.wait().unwrap();
+    held.lock().unwrap().refuses_writes = false;
+    switch_to(&production);
+    folder.run("plan").ok().hides("Warning");
+    switch_to(&development);
+    folder.run("plan -detailed-exitcode").ok();
+
+    folder.run("taint terraform_data.slow").ok();
+    let backups = |place| {
+        let names = std::fs::read_dir(folder.path(place)).unwrap().map(|it| it.unwrap().path());
+        names.filter(|path| path.extension().is_some_and(|it| it == "backup")).count()
+    };
+    assert_eq!((backups(""), backups(".terraform")), (0, 1));
+}
+
+#[test]
+fn doubtful_settings_and_answers_are_errors() {
+    let place = Place {
+        block: "backend \"s3\" {\nbucket = \"b\"\nkey = \"k\"\nregion = \"us-east-1\"\naccess_key = \"a\"\n}"
+            .into(),
+        ..Place::default()
+    };
+    place.folder(RESOURCES).run("init").exits(1).says("go together").says("on backend.tf line 2");
+
+    let place = places::gcs("access_token = \"planted\"");
+    let folder = place.initialised(RESOURCES);
+    place.server.as_ref().unwrap().handle("*", |_| windlass_testkit::web::Response::status(404));
+    folder.run("plan -lock=false").exits(1).says("404");
 }
 
 #[test]

@@ -1,45 +1,28 @@
+//! Sending requests: redirects, retries and bounds on size.
+
+mod body;
+mod setup;
+
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{Certificate, Identity, NoProxy, Proxy, Response, StatusCode, Url};
+use reqwest::header::{self, HeaderMap};
+use reqwest::{Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use self::body::header_text;
+pub use self::body::{Body, Validators};
+pub use self::setup::{Proxies, Tls};
 use crate::error::root_cause;
-use crate::request::without_secrets;
 use crate::{Credentials, Error, Request};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-/// Bounds silence, not the whole transfer, so that a slow line can still finish a large download.
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
-const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
 const RETRY_PAUSES: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1500)];
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
-
-/// TLS settings beyond the system's root certificates.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Tls {
-    /// PEM certificates that are trusted in place of the system's.
-    pub ca: Option<Vec<u8>>,
-    /// A PEM client certificate and its PEM key.
-    pub identity: Option<(Vec<u8>, Vec<u8>)>,
-    pub skip_verification: bool,
-}
-
-/// Proxies that take the place of the environment's.
-#[derive(Clone, Default)]
-pub struct Proxies {
-    pub http: Option<String>,
-    pub https: Option<String>,
-    /// The hosts to reach directly, as in `NO_PROXY`.
-    pub bypass: Option<String>,
-}
 
 /// How often to ask again after a failure that may pass.
 #[derive(Clone, Copy)]
@@ -53,62 +36,6 @@ pub struct Retries {
 impl Default for Retries {
     fn default() -> Self {
         Self { count: 5, first_pause: Duration::from_millis(200), longest_pause: Duration::from_secs(20) }
-    }
-}
-
-/// What lets a server say that a stored answer is still current.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Validators {
-    pub etag: Option<String>,
-    pub last_modified: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Body {
-    pub status: u16,
-    pub bytes: Vec<u8>,
-    pub validators: Validators,
-    /// Where the answer came from, after redirects.
-    pub url: Url,
-    headers: HeaderMap,
-}
-
-impl Body {
-    fn new(status: u16, (url, headers): (Url, HeaderMap), bytes: Vec<u8>) -> Self {
-        let etag = header_text(&headers, header::ETAG);
-        let last_modified = header_text(&headers, header::LAST_MODIFIED);
-        Self { status, bytes, validators: Validators { etag, last_modified }, url, headers }
-    }
-
-    pub fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    /// Those whose values are text, by lower-case name.
-    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
-    }
-
-    /// The error for an answer that is not one of those expected. `reason` is the server's.
-    pub fn refusal(&self, reason: &str) -> Error {
-        Error::Refused { url: without_secrets(&self.url), status: self.status, reason: reason.to_owned() }
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        // The parser's own message can quote the answer, which can hold a token.
-        serde_json::from_slice(&self.bytes).map_err(|_| self.unexpected("JSON"))
-    }
-
-    pub fn xml<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        quick_xml::de::from_reader(self.bytes.as_slice()).map_err(|_| self.unexpected("XML"))
-    }
-
-    fn unexpected(&self, format: &'static str) -> Error {
-        Error::BadAnswer { url: without_secrets(&self.url), format }
     }
 }
 
@@ -312,43 +239,6 @@ impl Client {
         }
         Err(bad_redirect("redirects too many times"))
     }
-
-    fn http(&self) -> Result<&reqwest::Client, Error> {
-        if let Some(http) = self.http.get() {
-            return Ok(http);
-        }
-        let bad_tls = |error: reqwest::Error| Error::Tls(root_cause(&error));
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("windlass/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(READ_TIMEOUT)
-            .tls_danger_accept_invalid_certs(self.tls.skip_verification);
-        if self.is_for_metadata {
-            builder = builder.no_proxy().connect_timeout(METADATA_TIMEOUT).read_timeout(5 * METADATA_TIMEOUT);
-        }
-        if let Some(Proxies { http, https, bypass }) = &self.proxies {
-            let given = [http.as_ref().map(Proxy::http), https.as_ref().map(Proxy::https)];
-            builder = builder.no_proxy();
-            for proxy in given.into_iter().flatten() {
-                let proxy = proxy.map_err(|_| Error::BadUrl("it is that of a proxy".into()))?;
-                builder = builder.proxy(proxy.no_proxy(bypass.as_deref().and_then(NoProxy::from_string)));
-            }
-        }
-        if let Some(pem) = &self.tls.ca {
-            let certificates = Certificate::from_pem_bundle(pem).map_err(bad_tls)?;
-            if certificates.is_empty() {
-                return Err(Error::Tls("the CA file holds no PEM certificate".into()));
-            }
-            builder = builder.tls_certs_only(certificates);
-        }
-        if let Some((certificate, key)) = &self.tls.identity {
-            let pem = [certificate.as_slice(), key].join(&b'\n');
-            builder = builder.identity(Identity::from_pem(&pem).map_err(bad_tls)?);
-        }
-        let http = builder.build().map_err(bad_tls)?;
-        Ok(self.http.get_or_init(|| http))
-    }
 }
 
 async fn receive(
@@ -371,10 +261,6 @@ async fn receive(
         offset += chunk.len() as u64;
     }
     Ok((response.url().clone(), std::mem::take(response.headers_mut())))
-}
-
-fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
-    Some(headers.get(name)?.to_str().ok()?.to_owned())
 }
 
 fn refusal(request: &Request, status: StatusCode, challenge: Option<String>) -> Error {

@@ -1,0 +1,1 @@
+${jsonencode(c ? templatefile("inner.tpl", {}) : 8080)}

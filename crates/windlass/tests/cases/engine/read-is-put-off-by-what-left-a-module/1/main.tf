@@ -1,0 +1,8 @@
+module "m" {
+  source = "./m"
+}
+
+data "local_file" "it" {
+  filename   = "main.tf"
+  depends_on = [module.m]
+}
