@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::io::Write;
 
@@ -60,6 +61,7 @@ impl Log {
             None => Self::new(least, terminal),
         };
         let as_json = variable("TF_LOG").is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        log.conceal(&credentials_in_environment());
         Ok(Some(Self { as_json, ..log }))
     }
 
@@ -109,4 +111,14 @@ impl Log {
         // A full disk must not fail the run that is being logged.
         let _ = self.sink.lock().write_all(line.as_bytes());
     }
+}
+
+/// Plugins read these for themselves. Only the name tells, and a short value would hide too much else.
+fn credentials_in_environment() -> Vec<Str> {
+    const WORDS: [&str; 6] = ["CREDENTIALS", "KEY", "PASSPHRASE", "PASSWORD", "SECRET", "TOKEN"];
+    let credential = |(name, value): (OsString, OsString)| {
+        let is_secret = name.to_str()?.to_uppercase().split('_').any(|word| WORDS.contains(&word));
+        value.to_str().filter(|value| is_secret && value.len() >= 8).map(Str::from)
+    };
+    std::env::vars_os().filter_map(credential).collect()
 }

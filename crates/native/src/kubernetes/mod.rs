@@ -122,10 +122,10 @@ impl Provider for Kubernetes {
         Ok(Object { value, ..prior.clone() })
     }
 
-    async fn plan(&self, _: &Call, request: PlanRequest<'_>) -> Result<Planned, Problems> {
+    async fn plan(&self, call: &Call, request: PlanRequest<'_>) -> Result<Planned, Problems> {
         match Core::of(request.type_name) {
             Some(core) => Ok(core.plan(self.session()?, request)),
-            None => manifest::plan(self.session()?, request).await,
+            None => manifest::plan(self.session()?, call, request).await,
         }
     }
 

@@ -3,6 +3,7 @@
 use serde_json::json;
 use windlass_testkit::sandbox;
 
+use crate::helm_support::{Running, eventually};
 use crate::kubernetes::native;
 
 #[test]
@@ -27,7 +28,7 @@ resource "kubernetes_secret_v1" "it" {
 }
 
 #[test]
-fn an_update_whose_wait_failed_is_tried_again_or_taken_back() {
+fn an_update_that_failed_or_was_killed_is_tried_again_or_taken_back() {
     let folder = native(
         r#"
 variable "data" {
@@ -37,22 +38,29 @@ variable "data" {
 resource "kubernetes_manifest" "it" {
   manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "awaited", namespace = "default" }, data = var.data }
   wait { fields = { "data.state" = "^ready{,}$|^\\w{5}$" } }
-  timeouts { update = "1s" }
-}"#,
+  timeouts { update = var.patience }
+}
+variable "patience" { default = "1s" }"#,
     );
     folder.run("apply -auto-approve").ok();
+    let data = || sandbox().get("v1", "ConfigMap", "default", "awaited").unwrap()["data"].take();
+    let never_ready = r#"apply -auto-approve '-var=data={ state = "ready!", more = "x" }'"#;
+    let take_back = || {
+        folder.run("apply -auto-approve").ok();
+        assert_eq!(data(), json!({"state": "ready"}));
+        folder.run("plan -detailed-exitcode").ok();
+    };
     for _ in 0..2 {
-        folder
-            .run(r#"apply -auto-approve '-var=data={ state = "ready!", more = "x" }'"#)
-            .exits(1)
-            .says("timed out");
+        folder.run(never_ready).exits(1).says("timed out");
     }
-    folder.run("apply -auto-approve").ok();
-    assert_eq!(
-        sandbox().get("v1", "ConfigMap", "default", "awaited").unwrap()["data"],
-        json!({"state": "ready"})
+    take_back();
+
+    let killed = Running::of(
+        folder.command(r#"apply -auto-approve -var=patience=1h '-var=data={ state = "no", more = "x" }'"#),
     );
-    folder.run("plan -detailed-exitcode").ok();
+    eventually(|| data()["more"] == "x");
+    drop(killed);
+    take_back();
 }
 
 #[test]

@@ -51,9 +51,16 @@ fn schemas_are_listed_as_tofu_lists_them() {
 
 #[test]
 fn a_secret_that_a_plugin_logs_is_masked() {
-    let main = r#"data "external" "a" { program = ["sh", "-c", "echo {}", sensitive("plan\"ted")] }"#;
-    let folder = initialised(main, &[EXTERNAL]).with_env("TF_LOG", "trace");
-    folder.run("plan").ok().says("echo {} (sensitive value)").hides("plan\\\"ted").hides("plan\"ted");
+    let main = r#"data "external" "a" { program = ["sh", "-c", "echo {}", sensitive("plan\"ted"), "found-by-itself"] }"#;
+    let folder =
+        initialised(main, &[EXTERNAL]).with_env("TF_LOG", "trace").with_env("CLOUD_TOKEN", "found-by-itself");
+    folder
+        .run("plan")
+        .ok()
+        .hides("found-by-itself")
+        .says("echo {} (sensitive value)")
+        .hides("plan\\\"ted")
+        .hides("plan\"ted");
 }
 
 #[test]

@@ -53,15 +53,14 @@ pub async fn apply(
         None
     };
     let is_ours = existing.as_ref().is_some_and(|it| it.fields_of(manager.name).is_some());
-    if prior.is_null() {
-        if existing.is_some() && !(is_ours && call.interrupted.is_some()) {
-            let detail = format!("{wanted} is already in the cluster. Import it, or delete it first.");
-            return Err(Problem::new("Cannot create an object that already exists", detail).into());
-        }
-        // If this process is killed, the next finds the note and knows the object for its own.
-        call.observer.record("creating").await?;
+    if prior.is_null() && existing.is_some() && !(is_ours && call.interrupted.is_some()) {
+        let detail = format!("{wanted} is already in the cluster. Import it, or delete it first.");
+        return Err(Problem::new("Cannot create an object that already exists", detail).into());
     }
-    let live = match existing.filter(|_| is_ours && manifest.same_as(prior.attr("manifest"))) {
+    // If this process is killed, the next finds the note, knows the object for its own, and applies it again.
+    call.observer.record("applying").await?;
+    let is_as_stored = is_ours && call.interrupted.is_none() && manifest.same_as(prior.attr("manifest"));
+    let live = match existing.filter(|_| is_as_stored) {
         Some(undisturbed) => undisturbed,
         None => patience.insist("apply", || cluster.apply(wanted, manager)).await?,
     };

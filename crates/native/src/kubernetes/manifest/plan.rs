@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use windlass_cluster::{Cluster, Error, Kind, Manager, Object, Shape};
-use windlass_provider::{PlanRequest, Planned, Problem, Problems};
+use windlass_provider::{Call, PlanRequest, Planned, Problem, Problems};
 use windlass_value::{Path, PathError, Value};
 
 use super::super::patience::could_not;
@@ -16,7 +16,7 @@ use super::{Address, computed_fields, drift, manager, path, without_status};
 /// What apply's second plan must know of the first, so as to come to the same result without asking.
 #[derive(Serialize, Deserialize)]
 pub enum Pin {
-    /// The provider's settings were unknown.
+    /// The provider's settings were unknown, or an update was interrupted.
     Unseen,
     /// There was no schema to go by.
     Untyped,
@@ -60,13 +60,15 @@ pub fn to_object(
     Ok(Object { body, ..Object::named(kind, namespace, name) })
 }
 
-pub async fn plan(session: &Session, request: PlanRequest<'_>) -> Result<Planned, Problems> {
+pub async fn plan(session: &Session, call: &Call, request: PlanRequest<'_>) -> Result<Planned, Problems> {
     let (prior, manifest) = (&request.prior.value, request.config.attr("manifest"));
     let (pin, object) = match Pin::read(request.pinned) {
         _ if !session.knows_cluster() => (Pin::Unseen, unseen(prior, manifest)),
         Some(Pin::Unseen) => (Pin::Unseen, unseen(prior, manifest)),
         Some(Pin::Untyped) => (Pin::Untyped, Value::dynamic()),
         Some(Pin::Typed { drifted }) => forecast(session, request, Some(drifted)).await?,
+        // The object may have fields from a manifest that state never got.
+        None if call.interrupted.is_some() && !prior.is_null() => (Pin::Unseen, unseen(prior, manifest)),
         None => forecast(session, request, None).await?,
     };
     // What is unknown as a whole most likely names the same object. If not, apply stops before changing it.
