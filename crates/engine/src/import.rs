@@ -63,9 +63,16 @@ impl Engine<'_> {
 /// Data sources are read and ephemeral resources opened, since keys and providers' settings may come from them.
 async fn evaluate(walk: &Walk<'_>, id: NodeId) -> Outcome {
     let Kind::Resource(node) = &walk.graph.nodes[id].kind else { return walk.evaluate_node(id).await };
-    let Some(block) = node.block.filter(|block| block.addr.mode != Mode::Managed) else { return Ok(()) };
+    let Some(block) = node.block else { return Ok(()) };
     for frame in walk.frames_of(id) {
         let (scope, slot) = (FrameScope::new(walk, &frame), &walk.graph.nodes[id]);
+        if block.addr.mode == Mode::Managed {
+            // What is not imported yet may have any instances.
+            if !frame.has_instances(slot) {
+                frame.set_value(slot, Value::dynamic());
+            }
+            continue;
+        }
         let parent = ResourceAddr { module: frame.addr.clone(), resource: block.addr.clone() };
         let Ok(Some(instances)) = scope.expand(&block.repetition) else {
             frame.set_value(slot, Value::dynamic());

@@ -7,12 +7,12 @@ use windlass_config::{Config, Inputs};
 use windlass_lang::{ProviderFunction, Scope};
 use windlass_state::{Instance, State};
 use windlass_syntax::{Call, Diagnostic, Diagnostics, Traversal};
+use windlass_value::Value;
 use windlass_value::addr::InstanceAddr;
-use windlass_value::{Value, json};
 
 use crate::graph::{Graph, Kind, Purpose};
 use crate::providers::Providers;
-use crate::walk::{FrameScope, Phase, Start, Walk};
+use crate::walk::{FrameScope, Phase, Start, Walk, stored_value};
 use crate::{Engine, Outcome, Plan, PlanMode};
 
 #[derive(Clone, Copy)]
@@ -98,8 +98,6 @@ impl Engine<'_> {
 /// `None` if the object has no block, or does not fit its schema as it is.
 fn seed_stored(walk: &Walk<'_>, addr: &InstanceAddr, instance: &Instance) -> Option<()> {
     let (id, stored) = (walk.graph.declared_node(&addr.parent.block())?, instance.current.as_ref()?);
-    let schema = &walk.graph.resource(id)?.schema.block;
-    let value = json::decode_dropping_extra(&stored.attributes, schema.ty()).ok()?;
-    walk.seed(id, addr, schema.mark_sensitive(&value.with_path_marks(&stored.marks())));
+    walk.seed(id, addr, stored_value(walk.graph.resource(id)?, stored)?);
     Some(())
 }

@@ -18,25 +18,18 @@ pub(crate) struct TypeExtent {
 }
 
 impl TypeExtent {
-    /// Of a type with these children. Counting stops at the limit.
+    /// Of a type with these children.
     pub fn around<'a>(children: impl Iterator<Item = &'a Type>) -> Self {
-        let mut whole = Self { parts: 1, depth: 0 };
-        for part in children.map(Self::of) {
-            whole = Self {
-                parts: whole.parts.saturating_add(part.parts),
-                depth: whole.depth.max(part.depth + 1),
-            };
-            if whole.is_oversized() {
-                break;
-            }
-        }
-        whole
+        children.map(Self::of).fold(Self { parts: 1, depth: 0 }, |whole, part| Self {
+            parts: whole.parts.saturating_add(part.parts),
+            depth: whole.depth.max(part.depth + 1),
+        })
     }
 
     fn of(ty: &Type) -> Self {
         match ty {
             Type::Object(object) => object.extent,
-            Type::Tuple(elements) => Self::around(elements.iter()),
+            Type::Tuple(tuple) => tuple.extent,
             _ => Self::around(ty.element().into_iter()),
         }
     }

@@ -210,7 +210,7 @@ impl Serialize for Type {
             Self::List(element) => ("list", element).serialize(out),
             Self::Set(element) => ("set", element).serialize(out),
             Self::Map(element) => ("map", element).serialize(out),
-            Self::Tuple(elements) => ("tuple", elements).serialize(out),
+            Self::Tuple(elements) => ("tuple", &elements[..]).serialize(out),
             Self::Object(attributes) => {
                 let optional: Vec<_> =
                     attributes.iter().filter(|it| it.optional).map(|it| &it.name).collect();
@@ -257,9 +257,11 @@ fn read_type(raw: &RawValue, depth: usize) -> Result<Type, PathError> {
         ("list", [element]) => inner(element).map(Type::list),
         ("set", [element]) => inner(element).map(Type::set),
         ("map", [element]) => inner(element).map(Type::map),
-        ("tuple", [elements]) => {
-            parse::<Vec<_>>(elements.get())?.into_iter().map(inner).collect::<Result<_, _>>().map(Type::Tuple)
-        }
+        ("tuple", [elements]) => parse::<Vec<_>>(elements.get())?
+            .into_iter()
+            .map(inner)
+            .collect::<Result<Vec<_>, _>>()
+            .map(Type::tuple),
         ("object", [attributes] | [attributes, _]) => {
             let optional: Vec<Str> = parts.get(1).map_or(Ok(Vec::new()), |names| parse(names.get()))?;
             let each =

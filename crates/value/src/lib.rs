@@ -24,6 +24,6 @@ pub use marks::{Marks, PathMarks};
 pub use number::{Number, NumberError};
 pub use path::{Excess, Path, PathError, Step};
 pub use text::{Str, hcl_quote, normalize};
-pub use types::{AttributeType, ObjectType, Type};
+pub use types::{AttributeType, ObjectType, TupleType, Type};
 pub use unknown::{Bound, Refinements, Unknown};
 pub use value::{Fields, Items, Kind, Value};

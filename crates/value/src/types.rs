@@ -17,7 +17,7 @@ pub enum Type {
     List(Arc<Type>),
     Set(Arc<Type>),
     Map(Arc<Type>),
-    Tuple(Arc<[Type]>),
+    Tuple(Arc<TupleType>),
     Object(Arc<ObjectType>),
 }
 
@@ -27,6 +27,20 @@ pub struct AttributeType {
     pub ty: Type,
     /// Only constraints have optional attributes; the type of a value never does.
     pub optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TupleType {
+    elements: Vec<Type>,
+    pub(crate) extent: TypeExtent,
+}
+
+impl std::ops::Deref for TupleType {
+    type Target = [Type];
+
+    fn deref(&self) -> &[Type] {
+        &self.elements
+    }
 }
 
 /// Attributes in order of name.
@@ -67,7 +81,8 @@ impl Type {
     }
 
     pub fn tuple(elements: impl IntoIterator<Item = Type>) -> Self {
-        Self::Tuple(elements.into_iter().collect())
+        let elements: Vec<_> = elements.into_iter().collect();
+        Self::Tuple(Arc::new(TupleType { extent: TypeExtent::around(elements.iter()), elements }))
     }
 
     pub fn object<Name: Into<Str>>(attributes: impl IntoIterator<Item = (Name, Type)>) -> Self {

@@ -37,18 +37,15 @@ impl Graph<'_> {
             let is_managed = block.addr.mode == Mode::Managed;
             let mut read_after = if is_managed { Vec::new() } else { self.read_after(id, block, &ancestors) };
             let mut orphans = if is_managed { Vec::new() } else { self.orphans_before(id, block) };
-            // An orphan's provider may be configured from this very block.
+            // They put the read off, but it does not wait for their destroy: that could come after a destroy which needs the
+            // read for its provider. An orphan's own provider may be configured from this very block.
             orphans.retain(|orphan| ancestors[*orphan].binary_search(&id).is_err());
             orphans.iter().for_each(|orphan| self.dag.wait(id, *orphan));
             read_after.extend(&orphans);
             // A check's data source comes after everything anyway.
             let is_ordered = is_managed || block.addr.mode == Mode::Data && block.check.is_none();
-            let mut dependencies: Vec<_> = ancestors[id]
-                .iter()
-                .chain(&orphans)
-                .filter(|_| is_ordered)
-                .map(|id| names[*id].clone())
-                .collect();
+            let mut dependencies: Vec<_> =
+                ancestors[id].iter().filter(|_| is_ordered).map(|id| names[*id].clone()).collect();
             dependencies.sort();
             if let Kind::Resource(resource) = &mut self.nodes[id].kind {
                 resource.create_before_destroy = destroys_last[id] && is_managed;

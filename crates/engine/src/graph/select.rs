@@ -94,7 +94,16 @@ impl<'a> Selection<'a> {
         node.create_before_destroy && self.creating_first.as_ref().is_none_or(|it| it[id])
     }
 
-    fn admits(&self, addr: &InstanceAddr) -> bool {
+    /// Whether a target names another instance of the same resource, in the same module instance.
+    pub fn targets_sibling(&self, addr: &InstanceAddr) -> bool {
+        self.options
+            .targets
+            .iter()
+            .any(|target| matches!(target, Target::Resource(it) if it.parent == addr.parent))
+    }
+
+    /// Whether the keys in the options leave the instance in.
+    pub fn admits(&self, addr: &InstanceAddr) -> bool {
         let PlanOptions { targets, excludes, .. } = self.options;
         let mut own_targets = targets.iter().filter(|target| target.touches(&addr.parent.block())).peekable();
         (own_targets.peek().is_none() || own_targets.any(|target| target.contains(addr)))

@@ -6,12 +6,19 @@ use windlass_value::Value;
 use super::Planner;
 use super::resource::Job;
 use crate::contract::unknown_result;
-use crate::walk::{FrameScope, Subject};
+use crate::walk::{FrameScope, Subject, stored_value};
 use crate::{Action, Change, Outcome, PlanMode, Reason};
 
 impl Planner<'_> {
     pub(super) async fn plan_data(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Value> {
         let Some(block) = job.node.block else { return Ok(Value::dynamic()) };
+        if !self.selection.admits(&job.addr) {
+            let stored = job.stored.and_then(|stored| stored_value(job.node, stored));
+            return Ok(self.unchanged(
+                job,
+                stored.unwrap_or_else(|| Value::unknown(job.node.schema.block.ty().clone())),
+            ));
+        }
         scope.check(Subject::Before(&job.addr), &block.lifecycle.preconditions)?;
         let mut errand = self.errand(job, scope.provider_key(job.node)?).await?;
         let config = errand.configuration(&scope).await?;

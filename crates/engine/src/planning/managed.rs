@@ -12,12 +12,12 @@ use crate::walk::{Errand, FrameScope, Live, Request, Subject, misspelt};
 use crate::{Action, Change, Outcome, PlanMode, Reason};
 
 impl Planner<'_> {
-    /// Gives the value that the instance has for the rest of the plan. One that the plan will not make has none.
+    /// Gives the value that the instance has for the rest of the plan. A new one that a target passes over has none.
     pub(super) async fn plan_managed(&self, job: &Job<'_>, scope: FrameScope<'_>) -> Outcome<Option<Value>> {
         let may_change = self.selection.may_change(job.id, &job.addr);
         match (self.options.mode, job.stored) {
             (PlanMode::Normal, _) if may_change => self.plan_change(job, scope).await.map(Some),
-            (PlanMode::Normal, None) => Ok(None),
+            (PlanMode::Normal, None) if self.selection.targets_sibling(&job.addr) => Ok(None),
             _ => self.plan_no_making(job, scope, may_change).await.map(Some),
         }
     }

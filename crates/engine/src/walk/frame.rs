@@ -56,6 +56,10 @@ impl Frame {
         self.slots[node.slot].borrow().instances.get(key).cloned()
     }
 
+    pub fn has_instances(&self, node: &Node<'_>) -> bool {
+        !self.slots[node.slot].borrow().instances.is_empty()
+    }
+
     pub fn set_instance(&self, node: &Node<'_>, key: InstanceKey, value: Value) {
         let mut slot = self.slots[node.slot].borrow_mut();
         slot.instances.insert(key, value);

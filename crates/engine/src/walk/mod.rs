@@ -34,7 +34,7 @@ pub use errand::Errand;
 pub use expand::Each;
 pub use frame::Frame;
 pub use ignore::{misspelt, without_effect};
-pub use objects::{Live, id_of};
+pub use objects::{Live, id_of, stored_value};
 pub use propose::{Proposal, Request, is_unchanged};
 pub use scope::FrameScope;
 

@@ -8,6 +8,7 @@ use windlass_value::addr::ProviderSource;
 use windlass_value::{Marks, PathMarks, Value, json};
 
 use super::{Errand, FrameScope};
+use crate::graph::ResourceNode;
 use crate::{Activity, Outcome};
 
 /// An object under the current schema.
@@ -28,6 +29,13 @@ impl Live {
 /// What to call an object in progress lines.
 pub fn id_of(value: &Value) -> Option<&str> {
     Some(value.attr("id")).filter(|id| id.marks().is_empty() && value.marks().is_empty())?.as_str()
+}
+
+/// An object's value without asking its provider. `None` if it does not fit the schema as it is.
+pub fn stored_value(node: &ResourceNode<'_>, stored: &Stored) -> Option<Value> {
+    let schema = &node.schema.block;
+    let value = json::decode_dropping_extra(&stored.attributes, schema.ty()).ok()?;
+    Some(schema.mark_sensitive(&value.with_path_marks(&stored.marks())))
 }
 
 impl Errand<'_> {

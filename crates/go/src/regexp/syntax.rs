@@ -144,7 +144,7 @@ impl<'a> Rewriter<'a> {
         self.out.push_str(if negated { "[^" } else { "[" });
         let mut first = true;
         while std::mem::take(&mut first) || !self.eat("]") {
-            if self.rest.starts_with("[:")
+            if self.rest.strip_prefix("[:").is_some_and(|rest| rest.contains(":]"))
                 && let Some(name) = self.until(":]")
             {
                 const POSIX: &str =

@@ -29,21 +29,38 @@ pub(super) fn differing(one: &Rendered, other: Option<&Rendered>) -> Vec<Vec<Str
     documents(one).map(compare).collect()
 }
 
-/// `values` with every letter, digit and boolean at `pointers` changed. Their shape stays, so most charts still render.
+/// `values` with every letter and digit at `pointers` changed. Their shape stays, so most charts still render.
 pub(super) fn with_decoys(values: &Values, pointers: &[String]) -> Values {
+    changed(values, pointers, disguise)
+}
+
+/// `values` with every boolean at `pointers` flipped, if there is any.
+pub(super) fn with_switches_flipped(values: &Values, pointers: &[String]) -> Option<Values> {
+    fn flip(value: &mut Json) {
+        match value {
+            Json::Bool(truth) => *truth = !*truth,
+            Json::Array(items) => items.iter_mut().for_each(flip),
+            Json::Object(fields) => fields.values_mut().for_each(flip),
+            _ => {}
+        }
+    }
+    Some(changed(values, pointers, flip)).filter(|flipped| flipped != values)
+}
+
+fn changed(values: &Values, pointers: &[String], change: fn(&mut Json)) -> Values {
     let real = Json::Object(values.clone());
     let mut root = real.clone();
     for pointer in pointers {
         // From the real value, since several pointers may cover it and a second change could undo the first.
         if let Some((decoy, real)) = root.pointer_mut(pointer).zip(real.pointer(pointer)) {
             decoy.clone_from(real);
-            disguise(decoy);
+            change(decoy);
         }
     }
     if let Json::Object(values) = root { values } else { Values::new() }
 }
 
-/// The same for the data of a Secret, or of a list of them.
+/// Like [`with_decoys`], for the data of a Secret, or of a list of them.
 pub(super) fn disguise_secret(secret: &mut Json) {
     secret.get_mut("items").and_then(Json::as_array_mut).into_iter().flatten().for_each(disguise_secret);
     for (_, value) in secret.get_mut("data").and_then(Json::as_object_mut).into_iter().flatten() {
@@ -72,7 +89,6 @@ fn disguise(value: &mut Json) {
             Some(whole) => *value = (whole ^ 1).into(),
             None => *value = number.as_f64().map(|float| float * 2.0 + 1.0).into(),
         },
-        Json::Bool(truth) => *truth = !*truth,
         Json::Array(items) => items.iter_mut().for_each(disguise),
         Json::Object(fields) => fields.values_mut().for_each(disguise),
         _ => {}

@@ -191,7 +191,14 @@ pub fn render(chart: &Chart, options: &RenderOptions) -> Result<Rendered, Render
             .iter()
             .chain([&cluster])
             .find_map(|cluster| variation(&rendered, &decoys, cluster, false));
-        let found = contrast::differing(&rendered, other.as_ref());
+        let mut found = contrast::differing(&rendered, other.as_ref());
+        // Switches get a render of their own, since they turn whole objects off. That an object exists shows anyway.
+        let flipped = contrast::with_switches_flipped(options.values, pointers);
+        let other = flipped.as_ref().and_then(|flipped| variation(&rendered, flipped, &cluster, false));
+        let switched = other.map(|other| contrast::differing(&rendered, Some(&other)));
+        for (found, more) in found.iter_mut().zip(switched.unwrap_or_default()) {
+            found.extend(more.into_iter().filter(|pointer| !pointer.is_empty()));
+        }
         rendered.manifests.iter_mut().zip(found).for_each(|(manifest, found)| manifest.sensitive = found);
     }
     Ok(rendered)

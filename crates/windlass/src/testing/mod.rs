@@ -6,6 +6,7 @@ mod scope;
 pub mod scratch;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -51,7 +52,7 @@ pub struct Runner<'a> {
 /// The state of one module under test, and how to destroy it: as the last run that applied to it was set up.
 struct Site {
     source: Option<Str>,
-    store: Arc<Scratch>,
+    store: Rc<Scratch>,
     project: Project,
 }
 
@@ -110,7 +111,7 @@ impl Runner<'_> {
         let source = run.module.as_ref().map(|(source, _)| source.clone());
         let store = match sites.iter().find(|site| site.source == source) {
             Some(site) => site.store.clone(),
-            None => Arc::new(Scratch::new(self.project)?),
+            None => Rc::new(Scratch::new(&project)?),
         };
         let (providers, ledger) = (Providers::of(&project)?, store.open()?);
         let engine = project.engine(&providers, Arc::new(Silent), self.cancel.clone());

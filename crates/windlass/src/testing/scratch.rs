@@ -1,5 +1,6 @@
 //! The state of a module under test. It is on disk, so that a test that is killed forgets no object.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use crate::copies::{free_name, save_copy};
 use crate::project::Project;
 use crate::{Outcome, error, failed};
 
+const LEFT_BEHIND: &str = "The test left objects behind";
 const RESCUE_FILE: &str = "errored_test.tfstate";
 
 /// Dropping it removes the state.
@@ -22,6 +24,8 @@ pub struct Scratch {
     folder: PathBuf,
     store: Arc<Local>,
     encryption: Encryption,
+    /// Set while this is the only record of objects that still exist.
+    must_stay: Cell<bool>,
     _lock: Lock,
 }
 
@@ -36,7 +40,7 @@ impl Scratch {
     }
 
     fn take(folder: PathBuf, info: &LockInfo, project: &Project) -> Outcome<Self> {
-        // A root module may get its passphrase only from the test's variables.
+        // Outside a run, a root module may lack the passphrase that the test's variables give it.
         let encryption = project.encryption().map(|it| it.state.clone()).unwrap_or_default();
         let store = Arc::new(Local::new(folder.join("terraform.tfstate")));
         let lock = Lock::acquire(store.clone(), info, Duration::ZERO, || true, |_, _| {});
@@ -44,6 +48,7 @@ impl Scratch {
             folder,
             store,
             encryption,
+            must_stay: Cell::new(false),
             _lock: lock.map_err(failed("Failed to make the test's state"))?,
         })
     }
@@ -54,9 +59,18 @@ impl Scratch {
 
     /// Keeps the state of what has not been destroyed, and names those objects.
     pub fn rescue(&self) -> Diagnostics {
+        let kept = |mut problems: Diagnostics| {
+            self.must_stay.set(true);
+            let detail = format!(
+                "A test's state is kept in {}. Destroy what it holds, and delete it.",
+                self.folder.display()
+            );
+            problems.extend(error(LEFT_BEHIND, detail));
+            problems
+        };
         let ledger = match self.open() {
             Ok(ledger) => ledger,
-            Err(errors) => return errors,
+            Err(errors) => return kept(errors),
         };
         let made =
             ledger.state().instances().map(|(addr, _)| addr).filter(|it| it.resource().mode == Mode::Managed);
@@ -69,17 +83,21 @@ impl Scratch {
             return Diagnostics::new();
         }
         let name = free_name(RESCUE_FILE);
-        let remedy = match save_copy(&name, ledger.state(), ledger.version(), &self.encryption) {
-            Ok(()) => format!("Destroy these by hand. Their state is in {}.", name.display()),
-            Err(cause) => format!("Their state could not be saved: {cause}."),
-        };
-        error("The test left objects behind", format!("{remedy}\n{left}"))
+        match save_copy(&name, ledger.state(), ledger.version(), &self.encryption) {
+            Ok(()) => error(
+                LEFT_BEHIND,
+                format!("Destroy these by hand. Their state is in {}.\n{left}", name.display()),
+            ),
+            Err(cause) => kept(failed("Failed to copy the test's state")(cause)),
+        }
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.folder);
+        if !self.must_stay.get() {
+            let _ = fs::remove_dir_all(&self.folder);
+        }
     }
 }
 
@@ -88,13 +106,5 @@ pub fn rescue_abandoned(project: &Project) -> Diagnostics {
     let folders = fs::read_dir(all_states()).into_iter().flatten().flatten().map(|entry| entry.path());
     let used = folders.filter(|folder| folder.join(".terraform.tfstate.lock.info").exists());
     let abandoned = used.filter_map(|folder| Scratch::take(folder, &LockInfo::new("test"), project).ok());
-    let rescue = |scratch: Scratch| match scratch.open() {
-        Ok(_) => scratch.rescue(),
-        Err(errors) => {
-            // With the right key, a later run can read it.
-            std::mem::forget(scratch);
-            errors
-        }
-    };
-    abandoned.flat_map(rescue).collect()
+    abandoned.flat_map(|scratch| scratch.rescue()).collect()
 }

@@ -151,3 +151,32 @@ fn faults_are_named_and_show_no_passphrase() {
         folder.run("apply -auto-approve").exits(1).says(fault).hides("hidden").hides("Creating");
     }
 }
+
+#[test]
+fn what_a_test_leaves_is_encrypted_with_the_tests_own_passphrase() {
+    let folder = Folder::new(
+        r#"
+variable "passphrase" {}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "it" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "it" { keys = key_provider.pbkdf2.it }
+    state { method = method.aes_gcm.it }
+  }
+}
+resource "terraform_data" "stuck" {
+  input = "planted"
+  provisioner "local-exec" {
+    when    = destroy
+    command = "false"
+  }
+}"#,
+    );
+    folder.write("a.tftest.hcl", "variables { passphrase = \"sixteen or more letters\" }\nrun \"it\" {}");
+    folder.run("test").exits(1).says("left objects behind");
+    let left = folder.read("errored_test.tfstate");
+    assert!(left.contains("encrypted_data") && !left.contains("planted"));
+}

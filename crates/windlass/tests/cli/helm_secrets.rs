@@ -121,7 +121,7 @@ fn what_a_chart_generates_or_reads_from_a_secret_is_hidden_wherever_it_goes() {
 fn a_value_that_two_sensitive_inputs_set_stays_hidden_and_so_does_a_switch() {
     let arguments = |pin: u32| {
         format!(
-            "values = [sensitive(\"{{pin: 1111, on: false, switch: {}}}\")]\nset_sensitive = [{{ name = \"pin\", value = {pin} }}]",
+            "values = [sensitive(\"{{pin: 1111, unused: false, switch: {}}}\")]\nset_sensitive = [{{ name = \"pin\", value = {pin} }}]",
             pin > 50_000_000
         )
     };
@@ -131,7 +131,21 @@ fn a_value_that_two_sensitive_inputs_set_stays_hidden_and_so_does_a_switch() {
         "chart/templates/pin.yaml",
         format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: pin}}, data: {data} }}"),
     );
+    let optional = |word| {
+        format!(
+            "{{{{ if not .Values.unused }}}}{{apiVersion: v1, kind: ConfigMap, metadata: {{name: optional}}, data: {{word: {word}}} }}{{{{ end }}}}"
+        )
+    };
+    project.write("chart/templates/optional.yaml", optional("one"));
     project.apply();
+    project.write("chart/templates/optional.yaml", optional("two"));
     project.configure(&arguments(59_324_087));
-    project.run("plan").ok().says("ConfigMap").hides("2-1-3").hides("3-2-4").hides("raised");
+    project
+        .run("plan")
+        .ok()
+        .says(r#""one" -> "two""#)
+        .says("ConfigMap")
+        .hides("2-1-3")
+        .hides("3-2-4")
+        .hides("raised");
 }

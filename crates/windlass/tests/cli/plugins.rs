@@ -192,3 +192,35 @@ fn a_reattached_provider_is_not_installed() {
     folder.run("init").ok();
     folder.run("plan").exits(1).says("TF_REATTACH_PROVIDERS names socket");
 }
+
+#[test]
+fn what_left_a_module_outlasts_a_dependant_whose_provider_is_read_after_that_module() {
+    let main = r#"
+        variable "keys" { default = 1 }
+        module "cluster" { source = "./cluster" }
+        data "local_file" "proxy" {
+          filename   = "proxy"
+          depends_on = [module.cluster]
+        }
+        provider "tls" {
+          proxy { url = data.local_file.proxy.content }
+        }
+        resource "tls_private_key" "user" {
+          count      = var.keys
+          algorithm  = "ED25519"
+          depends_on = [module.cluster]
+        }"#;
+    let folder = Folder::new(main);
+    folder.write("proxy", "http://127.0.0.1:9");
+    folder.write("cluster/main.tf", r#"resource "terraform_data" "nodes" {}"#);
+    let config = windlass_testkit::plugins::mirror(&folder.path("mirror"), &[LOCAL, TLS]);
+    let folder = folder.with_env("TF_CLI_CONFIG_FILE", config);
+    folder.run("init").ok();
+    folder.run("apply -auto-approve").ok();
+    folder.write("cluster/main.tf", "");
+    let log = folder.run("apply -auto-approve -var=keys=0").ok().out;
+    assert!(
+        log.find("user[0]: Destruction complete").unwrap() < log.find("nodes: Destroying").unwrap(),
+        "{log}"
+    );
+}

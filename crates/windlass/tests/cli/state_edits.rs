@@ -38,6 +38,7 @@ fn edits_leave_the_state_that_tofu_leaves() {
         "state mv terraform_data.one terraform_data.many",
         "state mv terraform_data.many terraform_data.one",
         "state mv 'module.m[0]' 'module.m[1]'",
+        "state mv 'module.m[0]' module.m",
         "state mv terraform_data.one null_resource.one",
         "state mv terraform_data.none terraform_data.other",
         "state rm 'module.m[0]' terraform_data.many",
@@ -130,10 +131,13 @@ fn a_link_to_the_state_is_the_same_state() {
 fn import_reads_data_sources_and_keeps_secrets() {
     let folder = Folder::new(
         r#"
+resource "terraform_data" "later" { count = 1 }
+data "local_file" "later" { filename = terraform_data.later[0].id }
 data "local_file" "keys" { filename = "keys" }
 resource "time_static" "it" {
   for_each = toset([data.local_file.keys.content])
   triggers = {}
+  depends_on = [data.local_file.later]
   rfc3339  = sensitive("2031-02-03T04:05:06Z")
 }"#,
     );
@@ -143,7 +147,7 @@ resource "time_static" "it" {
     folder.run("init").ok();
     folder.run(r#"import 'time_static.it["a"]' 2031-02-03T04:05:06Z"#).ok();
     folder.run("show").ok().says("(sensitive value)");
-    folder.run("plan -detailed-exitcode").ok();
+    folder.run("plan").ok().says("1 to add, 0 to change, 0 to destroy");
 
     // Only the state needs a provider now, and `-backend=false` does not read the state.
     folder.write("main.tf", "locals {}");

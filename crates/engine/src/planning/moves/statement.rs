@@ -85,7 +85,7 @@ impl Statement<'_> {
         }
     }
 
-    /// Whether this has to run after `other`: it moves on what that brings or leaves, or that works inside what this moves.
+    /// Whether this has to run after `other`: it moves on what that brings or leaves, it adds to that, or that works inside what this moves.
     fn follows(&self, other: &Self) -> bool {
         let end = |it: &Self, end: &Target| end.within(&it.node.path.unkeyed());
         let (from, to) = (end(self, &self.moved.from), end(self, &self.moved.to));
@@ -105,9 +105,11 @@ impl Statement<'_> {
         let chains =
             is_same_block(&from, &other_to) && (self.is_whole() || other.is_whole() || from == other_to);
         let takes_the_rest = self.is_whole() && !other.is_whole() && is_same_block(&from, &other_from);
+        let joins = !self.is_whole() && other.is_whole() && is_same_block(&to, &other_to);
         let only_rekeys = |a: &Target, b: &Target| matches!((a, b), (Target::Module(a), Target::Module(b)) if a.path() == b.path());
         chains
             || takes_the_rest
+            || joins
             || (lies_in(&from, &other_to) && !only_rekeys(&other_from, &other_to))
             || (lies_in(&other_to, &from) && !lies_in(&other_from, &to))
     }
@@ -154,8 +156,9 @@ pub fn ordered<'s, 'c>(statements: &'s [Statement<'c>]) -> Result<Vec<&'s Statem
         // Two statements are related only if they name one thing, or one names a module around the other's.
         let depth = statement.module_depth(&statement.moved.from);
         let nested = by_depth.iter().filter(|(other, _)| **other != depth).flat_map(|(_, others)| others);
-        ends.named_by(&statement.moved.from, statement.is_whole())
+        [&statement.moved.from, &statement.moved.to]
             .into_iter()
+            .flat_map(|end| ends.named_by(end, statement.is_whole()))
             .chain(nested)
             .copied()
             .filter(|other| *other != at && statement.follows(&statements[*other]))

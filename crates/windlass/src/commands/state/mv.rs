@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use windlass_state::State;
-use windlass_value::addr::{InstanceAddr, InstanceKey, ModuleInstance, ResourceAddr, Target};
+use windlass_value::addr::{InstanceAddr, ModuleInstance, ResourceAddr, Target};
 
 use crate::edit::{Edit, EditFlags};
 use crate::project::{Context, Project};
@@ -50,14 +50,19 @@ fn destination(addr: &InstanceAddr, source: &Target, destination: &Target) -> Op
 fn check(moves: &[(InstanceAddr, InstanceAddr)], args: &Args, home: &State) -> Outcome {
     let refuse = |detail: String| Err(error("Invalid state move request", detail));
     // Two blocks must not become one, with keys of two kinds or another provider.
-    let whole = match (&args.source, &args.destination, moves.first()) {
-        (Target::Module(_), ..) => Some(args.destination.clone()),
-        (Target::Resource(from), _, Some((keyed, first))) if from.key.is_none() && !keyed.key.is_none() => {
-            Some(Target::Resource(first.parent.instance(InstanceKey::None)))
+    let is_taken = |addr: &InstanceAddr, (from, to): &(InstanceAddr, InstanceAddr)| match (
+        &args.source,
+        &args.destination,
+    ) {
+        (Target::Module(_), Target::Module(module)) => addr.module() == module,
+        (Target::Resource(source), _) => {
+            source.key.is_none() && !from.key.is_none() && addr.parent == to.parent
         }
-        _ => None,
+        _ => false,
     };
-    if let Some(taken) = whole.filter(|whole| home.instances().any(|(addr, _)| whole.contains(&addr))) {
+    if let Some((taken, _)) =
+        moves.first().and_then(|first| home.instances().find(|(addr, _)| is_taken(addr, first)))
+    {
         return refuse(format!("The state already has {taken}."));
     }
     for (from, to) in moves {

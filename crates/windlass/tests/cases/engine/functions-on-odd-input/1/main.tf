@@ -10,6 +10,10 @@ output "json" {
   value = [jsondecode("{\"a\":1}}"), jsondecode("[1] ] x"), jsondecode("\"\\ud83d\""), can(jsondecode("{} {}"))]
 }
 
+output "class" {
+  value = regexall("[[:]", "a[:")
+}
+
 output "yaml" {
   value = yamldecode("{a: \"it\\'s\", b: [arn:aws:s3:::]}")
 }
