@@ -121,13 +121,16 @@ fn chosen(graph: &Graph<'_>, options: &PlanOptions, prerequisites: &Dag) -> Vec<
     if !options.targets.is_empty() {
         return prerequisites.closure(named(&options.targets), |_| true);
     }
-    let mut excluded = prerequisites.reversed().closure(named(&options.excludes), |_| true);
-    for id in named(&options.excludes) {
+    // What waits for a block goes whole, even if only an instance of that block is excluded.
+    let (dependants, named) = (prerequisites.reversed(), named(&options.excludes));
+    let mut excluded =
+        dependants.closure(named.iter().flat_map(|id| dependants.waits_of(*id)).copied(), |_| true);
+    for id in named {
         let mut matching = options
             .excludes
             .iter()
             .filter(|it| graph.resource(id).is_some_and(|node| it.touches(&node.addr)));
-        excluded[id] = !matching.all(Target::has_keys);
+        excluded[id] |= !matching.all(Target::has_keys);
     }
     excluded.iter().map(|excluded| !excluded).collect()
 }
