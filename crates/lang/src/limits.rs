@@ -18,6 +18,8 @@ const MAX_VALUE_DEPTH: usize = 256;
 pub const MAX_WIDTH: usize = 1_000_000;
 /// The turns of all the loops of one expression, with those of the templates that it renders.
 const MAX_TURNS: usize = 50_000_000;
+/// A function call on small values costs about as much as this many turns.
+pub const TURNS_PER_CALL: usize = 4;
 /// Reading and parsing a template costs about as much as this many turns.
 pub const TURNS_PER_TEMPLATE: usize = 250;
 
@@ -30,8 +32,8 @@ pub enum Limit {
     #[error("the value nests deeper than the limit of {MAX_VALUE_DEPTH} levels; flatten it")]
     Depth,
     #[error(
-        "the expression takes more than the limit of {MAX_TURNS} loop turns, where a template counts as \
-         {TURNS_PER_TEMPLATE}; replace an inner loop by a lookup in a map"
+        "the expression takes more than the limit of {MAX_TURNS} loop turns, where a function call counts as \
+         {TURNS_PER_CALL} and a template as {TURNS_PER_TEMPLATE}; replace an inner loop by a lookup in a map"
     )]
     Turns,
     #[error("maximum recursion depth {0} reached; end the recursion sooner, or raise {DEPTH_SETTING}")]

@@ -5,6 +5,7 @@ use windlass_value::{Type, Value};
 
 use super::{Evaluator, MOST_ERRORS};
 use crate::functions::{self, CallError, Callable, Fault};
+use crate::limits::TURNS_PER_CALL;
 use crate::shape::Shape;
 
 impl<'a> Evaluator<'a> {
@@ -13,7 +14,7 @@ impl<'a> Evaluator<'a> {
             let detail = "This value must be written out; it cannot call a function.";
             return self.fail(span, "Function calls not allowed", detail);
         }
-        if self.exceeded.is_some() {
+        if !self.is_within(self.context.turns.take(TURNS_PER_CALL), span) {
             return Value::dynamic();
         }
         match call.name.strip_prefix("core::").unwrap_or(&call.name) {

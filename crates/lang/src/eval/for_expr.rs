@@ -169,11 +169,12 @@ mod tests {
     use crate::limits::Turns;
 
     #[test]
-    fn loops_and_templates_draw_on_one_stock_of_turns() {
+    fn loops_calls_and_templates_draw_on_one_stock_of_turns() {
         for text in [
             "try([for a in range(99) : [for b in range(99) : 1 if false]], 1)",
             r#"[for a in range(9) : templatestring("%%{ for b in range(999) }%%{ endfor }", {})]"#,
             r#"[for a in range(99) : templatestring("", {})]"#,
+            "[for a in range(999) : can(substr(md5(a), 0, 1))]",
         ] {
             let (expr, turns) = (parse_expression(&Source::new("case", text)).unwrap(), Turns::default());
             turns.take(49_995_000).unwrap();
